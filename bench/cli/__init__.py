@@ -1,0 +1,48 @@
+"""The `bench` command. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import sys
+
+import typer
+
+from bench.cli import check, data, extract, listing, run, score
+from bench.cli.console import command
+
+app = typer.Typer(
+    help="Run keyphrase extractors on the standard benchmarks, and score them all alike.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for function in (run.run, score.score, run.report, check.check, extract.extract, extract.train):
+    app.command()(command(function))
+app.command("list")(command(listing.list_all))
+
+data_app = typer.Typer(
+    help="Download the datasets, or describe them.", no_args_is_help=True, rich_markup_mode=None
+)
+data_app.command()(command(data.fetch))
+data_app.command()(command(data.stats))
+app.add_typer(data_app, name="data")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"keyphrase-bench {version('keyphrase-bench')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: bool = typer.Option(
+        False, "--version", callback=_print_version, is_eager=True, help="Print the version."
+    ),
+) -> None:
+    pass
+
+
+def main() -> None:
+    sys.exit(app(prog_name="bench"))

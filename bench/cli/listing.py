@@ -1,0 +1,88 @@
+"""`bench list`."""
+
+from typing import Annotated
+
+from typer import Argument
+
+from bench.cli import console
+from bench.cli import options as o
+from bench.errors import BenchError, unknown
+
+
+def list_all(
+    what: Annotated[
+        str | None, Argument(help="systems, datasets or protocols; or a system, for its settings.")
+    ] = None,
+    data_dir: o.DataDir = None,
+) -> None:
+    """Show the systems, datasets and protocols, or one system's settings."""
+    from bench import registry
+
+    sections = {"systems": _systems, "datasets": lambda: _datasets(data_dir), "protocols": _protocols}
+    if what is None:
+        for section in sections.values():
+            section()
+            print()
+    elif what in sections:
+        sections[what]()
+    elif what in registry.registered() or ":" in what:
+        _settings(what)
+    else:
+        raise unknown("topic", what, [*sections, *registry.registered()])
+
+
+def _systems() -> None:
+    from bench import registry
+
+    rows = []
+    for name in registry.registered():
+        try:
+            cls = registry.find_class(name)
+        except BenchError as error:
+            rows.append([name, "", str(error)])
+        else:
+            spelled = f"{name}:{cls.argument.upper()}" if cls.argument else name
+            rows.append([spelled, ", ".join(cls.groups), (cls.__doc__ or "").strip().partition("\n")[0]])
+    console.print_rows(
+        ["system", "groups", "description"], sorted(rows, key=lambda row: (row[1] or "~", row[0]))
+    )
+
+
+def _datasets(data_dir: o.DataDir) -> None:
+    from bench.data.cards import bundled_cards
+    from bench.data.library import Library
+
+    library = Library(data_dir)
+    rows = (
+        [
+            card.name,
+            card.domain,
+            f"{card.splits['test'].documents:,}",
+            card.learns_from or f"{card.folds} folds",
+            ", ".join(split for split in card.splits if library.local_path(card, split)) or "no",
+            card.description,
+        ]
+        for card in bundled_cards().values()
+    )
+    console.print_rows(["dataset", "domain", "test", "learns from", "at hand", "description"], rows)
+
+
+def _protocols() -> None:
+    from bench.scoring.protocols import PROTOCOLS
+
+    rows = ([p.name, p.repeats, p.unmatched, p.precision, p.no_gold, p.average] for p in PROTOCOLS.values())
+    console.print_rows(
+        ["protocol", "repeated gold", "not in the text", "precision over", "no gold", "F1"], rows
+    )
+
+
+def _settings(name: str) -> None:
+    from bench import registry
+    from bench.system import PROFILES
+
+    cls = registry.find_class(name)
+    profiles = PROFILES if cls.profiles else ("default",)
+    columns = [cls.configure(cls.profiles.get(profile, {})).model_dump(mode="json") for profile in profiles]
+    console.print_rows(
+        ["setting", *profiles], ([key, *(str(column[key]) for column in columns)] for key in columns[0])
+    )

@@ -1,0 +1,70 @@
+"""Options that several commands share, and reading their values."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from bench.errors import InputError
+
+SYSTEMS = "Names, groups (all, classical, neural, ablation) or FILE.py:CLASS, separated by commas."
+DATASETS = "Names, groups (all, science, news) or paths, separated by commas."
+PROTOCOLS = "present, tntkid, meng, chan or transkp."
+
+DataDir = Annotated[
+    Path | None, Option(help="Where datasets are kept. [default: BENCH_DATA_DIR, or the cache]")
+]
+Results = Annotated[Path, Option(help="The results folder.")]
+Reports = Annotated[Path, Option(help="Where tables and figures are written.")]
+Profile = Annotated[str | None, Option(help="paper, cpu or smoke. [default: paper on a GPU, otherwise cpu]")]
+StoredProfile = Annotated[
+    str | None, Option("--profile", help="paper, cpu or smoke. [default: the latest run's]")
+]
+Protocol = Annotated[str, Option(help=PROTOCOLS)]
+Gold = Annotated[str, Option(help="The gold to score against: present, absent or all.")]
+Limit = Annotated[int | None, Option(help="Only the first N test documents.", metavar="N")]
+Set = Annotated[
+    list[str] | None, Option("--set", help="Change a setting. Can be repeated.", metavar="SYSTEM.KEY=VALUE")
+]
+Corpus = Annotated[
+    list[str] | None,
+    Option(help="More unlabelled text, as JSON Lines. Can be repeated.", metavar="DOMAIN=PATH"),
+]
+Jobs = Annotated[int | None, Option(help="How many cores to use. [default: all]")]
+Device = Annotated[str | None, Option(help="cpu, cuda or cuda:N. [default: every GPU, or the CPU]")]
+Json = Annotated[bool, Option("--json", help="Print only JSON.")]
+
+
+def parse_settings(assignments: Sequence[str] | None) -> dict[str, dict[str, Any]]:
+    settings: dict[str, dict[str, Any]] = {}
+    for assignment in assignments or ():
+        target, equals, text = assignment.partition("=")
+        system, _, key = target.strip().rpartition(".")
+        if not (system and key and equals):
+            raise InputError(f"--set takes SYSTEM.KEY=VALUE, as in yake.n=2, not {assignment!r}.")
+        try:
+            settings.setdefault(system, {})[key] = json.loads(text)
+        except ValueError:
+            settings.setdefault(system, {})[key] = text
+    return settings
+
+
+def parse_corpora(assignments: Sequence[str] | None) -> dict[str, list[Path]]:
+    corpora: dict[str, list[Path]] = {}
+    for assignment in assignments or ():
+        domain, _, path = assignment.partition("=")
+        if not (domain and path):
+            raise InputError(f"--corpus takes DOMAIN=PATH, as in science=papers.jsonl, not {assignment!r}.")
+        corpora.setdefault(domain, []).append(Path(path))
+    return corpora
+
+
+def parse_seeds(seeds: str) -> list[int]:
+    try:
+        return [int(seed) for seed in seeds.split(",")]
+    except ValueError:
+        raise InputError(
+            f"--seeds takes whole numbers separated by commas, as in 0,1,2, not {seeds!r}."
+        ) from None

@@ -1,0 +1,1 @@
+"""Benchmarks: their cards, downloads, readers, splits and statistics."""

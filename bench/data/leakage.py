@@ -1,0 +1,63 @@
+"""Recognising a test document in training material, in any transcription."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+import regex
+
+from bench import text
+from bench.documents import Document
+
+VERSION = 1
+"""Raised when other documents are recognised, which makes all that was learnt stale."""
+
+_WORD = regex.compile(r"[\p{L}\p{N}\p{M}]+")
+_LENGTH = 6
+_SAMPLES = 24
+_SHARE = 0.5
+
+
+class HeldOut:
+    """A set of documents that no training may see.
+
+    A document is one of them if it has the same title, ignoring case, spaces and punctuation,
+    or holds half of the six-word sequences sampled evenly from one of their texts.
+    """
+
+    def __init__(self, documents: Iterable[Document]) -> None:
+        self._exact: dict[str, list[int]] = {}
+        self._owners: dict[tuple[str, ...], list[int]] = {}
+        self._needed: list[float] = []
+        for index, document in enumerate(documents):
+            title, body = _words(document.title), _words(document.body)
+            for spelling in _spellings(title, body):
+                self._exact.setdefault(spelling, []).append(index)
+            step = max(_LENGTH, len(body) // _SAMPLES)
+            samples = {tuple(body[at : at + _LENGTH]) for at in range(0, len(body) - _LENGTH + 1, step)}
+            for sample in samples:
+                self._owners.setdefault(sample, []).append(index)
+            self._needed.append(max(2, _SHARE * len(samples)))
+
+    def matches(self, document: Document) -> set[int]:
+        """The indices of the held-out documents that this one is a copy of."""
+        title, body = _words(document.title), _words(document.body)
+        words = title + body
+        sequences = zip(*(words[offset:] for offset in range(_LENGTH)), strict=False)
+        shared = Counter(
+            owner for sample in self._owners.keys() & sequences for owner in self._owners[sample]
+        )
+        same = {index for spelling in _spellings(title, body) for index in self._exact.get(spelling, ())}
+        return same | {owner for owner, count in shared.items() if count >= self._needed[owner]}
+
+    def __contains__(self, document: Document) -> bool:
+        return bool(self.matches(document))
+
+
+def _words(passage: str) -> list[str]:
+    return _WORD.findall(text.normalise(passage))
+
+
+def _spellings(title: list[str], body: list[str]) -> set[str]:
+    # A text too short to sample is known by its whole spelling.
+    parts = [title, title + body] if len(body) < 4 * _LENGTH else [title]
+    return {"".join(part) for part in parts} - {""}

@@ -1,0 +1,49 @@
+"""A split's row of TNT-KID's Table 1."""
+
+from collections.abc import Iterable
+
+from pydantic import BaseModel
+
+from bench.data.cards import Card
+from bench.data.library import Library, shortfall
+from bench.data.readers import read_examples
+from bench.documents import Example
+from bench.scoring.matching import match_gold, merge_repeats
+from bench.text import KeyedText
+
+
+class Statistics(BaseModel):
+    dataset: str
+    split: str
+    documents: int = 0
+    words: int = 0
+    """Separated by white space, as the paper counts them."""
+    gold: int = 0
+    present: int = 0
+    distinct_present: int = 0
+    documents_with_present: int = 0
+    partial: str | None = None
+
+
+def measure(card: Card, split: str, examples: Iterable[Example], expected: int | None) -> Statistics:
+    totals = Statistics(dataset=card.name, split=split)
+    for example in examples:
+        gold = match_gold(example, KeyedText.of(example.document.text))
+        present = [phrase for phrase in gold if phrase.present]
+        totals.documents += 1
+        totals.words += len(example.document.text.split())
+        totals.gold += len(gold)
+        totals.present += len(present)
+        totals.distinct_present += len(set(merge_repeats(present).values()))
+        totals.documents_with_present += bool(present)
+    totals.partial = shortfall(f"{card.name}/{split}", totals.documents, expected)
+    return totals
+
+
+def local_statistics(library: Library, card: Card) -> list[Statistics]:
+    """For each of the card's splits that is at hand. Files are streamed, since some are large."""
+    return [
+        measure(card, split, read_examples(path, stemmed=card.stemmed), source.documents)
+        for split, source in card.splits.items()
+        if (path := library.local_path(card, split))
+    ]

@@ -1,0 +1,65 @@
+"""Writing files whole or not at all, and naming things by their content."""
+
+import gzip
+import hashlib
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+TEMPORARY = ".tmp-"
+
+
+@contextmanager
+def atomic(target: Path) -> Iterator[Path]:
+    """Yield a path to build a file or a new folder at; it becomes `target` only if the block ends well."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(f"{TEMPORARY}{uuid.uuid4().hex[:12]}-{target.name}")
+    try:
+        yield draft
+        for path in draft.rglob("*") if draft.is_dir() else [draft]:
+            if path.is_file():
+                with path.open("rb+") as file:
+                    os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        if draft.is_dir():
+            shutil.rmtree(draft)
+        draft.unlink(missing_ok=True)
+
+
+def write_text(path: Path, content: str) -> None:
+    """Write UTF-8 atomically, gzipped if the name says so. Equal content gives equal bytes."""
+    data = content.encode()
+    with atomic(path) as draft:
+        draft.write_bytes(gzip.compress(data, compresslevel=6, mtime=0) if path.suffix == ".gz" else data)
+
+
+def read_bytes(path: Path) -> bytes:
+    return gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+
+
+def write_json(path: Path, value: object) -> None:
+    write_text(path, json.dumps(value, indent=None if path.suffix == ".gz" else 1) + "\n")
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(read_bytes(path))
+
+
+def digest(*parts: object) -> str:
+    """A short hash of JSON values."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def path_digest(path: Path) -> str:
+    """A short hash of a file's bytes, or of all the files in a folder."""
+    if path.is_dir():
+        files = sorted(file for file in path.rglob("*") if file.is_file())
+        return digest({file.relative_to(path).as_posix(): path_digest(file) for file in files})
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]

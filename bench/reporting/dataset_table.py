@@ -1,0 +1,53 @@
+"""TNT-KID's Table 1: what the datasets hold."""
+
+from collections.abc import Iterable
+
+from bench.data.statistics import Statistics
+from bench.reporting.board import Board
+from bench.reporting.caveats import PARTIAL
+from bench.reporting.table import Mark, Table, Value
+
+_AVERAGES = ["Avg. doc. length", "Avg. kw.", "% present kw.", "Avg. present kw."]
+_COUNTS = ["Gold", "Present", "Distinct present", "Docs with present"]
+
+
+def table1(board: Board) -> Table:
+    records = {(row.dataset, row.record.data_hash): row.record for row in board.rows if row.record}.values()
+    table = statistics_table([(record.title, record.statistics) for record in records])
+    table.notes += [record.caveat for record in records if record.caveat]
+    shown = {record.name for record in records}
+    absent = {
+        row.title: next(iter(row.entries.values())).cells[0] for row in board.rows if row.dataset not in shown
+    }
+    table.notes += [
+        f"{title} {cell.status}: {(cell.reason or '').rstrip('.')}." for title, cell in absent.items()
+    ]
+    return table
+
+
+def statistics_table(datasets: Iterable[tuple[str, list[Statistics]]]) -> Table:
+    table = Table("Table 1: the datasets", ["Dataset", "No. docs", *_AVERAGES, *_COUNTS], [])
+    table.notes.append(
+        "Length counts words between white space. Keywords are counted as listed, except under Distinct."
+    )
+    for title, splits in datasets:
+        table.blocks.append([_row(title, split) for split in splits])
+        table.notes += [f"{PARTIAL} Partial: {split.partial}." for split in splits if split.partial]
+    return table
+
+
+def _row(title: str, split: Statistics) -> list[str | Value]:
+    marks = (Mark(PARTIAL, f"partial: {split.partial}"),) if split.partial else ()
+    ratios = [
+        (split.words, split.documents),
+        (split.gold, split.documents),
+        (100 * split.present, split.gold),
+        (split.present, split.documents),
+    ]
+    counts = [split.gold, split.present, split.distinct_present, split.documents_with_present]
+    return [
+        f"{title}-{split.split}",
+        Value(split.documents, ",", marks=marks),
+        *(Value(top / bottom if bottom else None, ".2f") for top, bottom in ratios),
+        *(Value(count, ",") for count in counts),
+    ]

@@ -1,0 +1,57 @@
+"""What each cell did besides scoring: the first place to look when a number is not as expected."""
+
+from bench.reporting.board import Board, Entry
+from bench.reporting.caveats import Caveats
+from bench.reporting.table import Table, Value
+from bench.results.records import CellRecord
+
+_HEADER = [
+    "Dataset",
+    "System",
+    "Phrases",
+    "% not in text",
+    "Failed docs",
+    "% gold unread",
+    "Docs/s",
+    "Training s",
+    "Learnt from",
+    "Removed",
+]
+_NOTES = [
+    "Phrases is the mean number returned for a document, and the next column the share of them that do not occur in it.",
+    "Gold unread is the share of present gold that occurs only after the point where the system stopped reading.",
+    "Times are wall-clock times of the run that made each cell, with whatever else the machine was doing. "
+    "Training is summed over folds, and includes pretraining in the cell that first needed it.",
+    "Learnt from counts one fold's training and selection documents; Removed, its copies of test documents.",
+]
+
+
+def diagnostics(board: Board) -> Table | None:
+    table, caveats = Table("Diagnostics", _HEADER, [], facts={"profile": board.profile}), Caveats()
+    for row in board.rows:
+        block: list[list[str | Value]] = []
+        for label in board.labels:
+            if (entry := row.entries.get(label)) and entry.scored:
+                for cell in entry.scored:
+                    name = label + f" (seed {cell.seed})" * (len(entry.scored) > 1)
+                    single = Entry([cell], board.scorer)
+                    returned = Value(single.returned, ".1f", marks=caveats.marks(row, single))
+                    block.append([row.title, name, returned, *_facts(board, cell)])
+        table.blocks += [block] if block else []
+    table.notes = [*_NOTES, *caveats.notes()]
+    return table if table.blocks else None
+
+
+def _facts(board: Board, cell: CellRecord) -> list[Value]:
+    present = [flag for predicted in board.scorer.predicted(cell) for flag in predicted.values()]
+    gold = sum(phrase.present for listed in board.scorer.gold(cell) for phrase in listed)
+    learnt = cell.learnt
+    return [
+        Value(100 * present.count(False) / len(present) if present else None, ".1f"),
+        Value(len(cell.failures), ","),
+        Value(100 * cell.gold_unread / gold if gold else None, ".1f"),
+        Value(cell.timings.documents_per_second, ",.0f"),
+        Value(cell.timings.fit_seconds if learnt else None, ",.1f"),
+        Value(learnt.train[0] + learnt.selection[0] if learnt else None, ","),
+        Value(learnt.removed[0] if learnt else None, ","),
+    ]

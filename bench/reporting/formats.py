@@ -1,0 +1,145 @@
+"""Writing a table as Markdown, LaTeX and CSV. Whatever a user named stays text in each."""
+
+import csv
+import io
+import re
+import unicodedata
+from pathlib import Path
+
+from tabulate import tabulate
+
+from bench import files
+from bench.reporting.table import Table, Value
+
+_LATEX = {
+    **{character: f"\\{character}" for character in "&%$#_{}"},
+    **{character: f"{{{character}}}" for character in "[]*"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}\allowbreak{}",
+    "±": r"$\pm$",
+    "–": "--",
+    "†": r"\dag{}",
+    "‡": r"\ddag{}",
+    "§": r"\S{}",
+    "°": r"\textdegree{}",
+}
+_LONG_TABLE_ROWS = 45
+
+
+def write_table(table: Table, folder: Path, name: str) -> None:
+    for suffix, render in ((".md", markdown), (".tex", latex), (".csv", comma_separated)):
+        files.write_text(folder / f"{name}{suffix}", render(table))
+
+
+def markdown(table: Table) -> str:
+    def cell(value: str | Value) -> str:
+        if isinstance(value, str):
+            return escape_markdown(value)
+        return (f"**{value.text}**" if value.bold else value.text) + escape_markdown(value.symbols)
+
+    rows = [list(map(cell, row)) for block in table.without_repeats() for row in block]
+    alignment = ["right" if numeric else "left" for numeric in table.numeric]
+    grid = tabulate(
+        rows,
+        list(map(cell, table.header)),
+        "pipe",
+        colalign=alignment if rows else None,
+        disable_numparse=True,
+    )
+    notes = [f"- {escape_markdown(note)}" for note in table.notes]
+    notes += [f"- {name.capitalize()}: `{fact}`" for name, fact in table.facts.items()]
+    return "\n".join([f"# {escape_markdown(table.title)}", "", grid, "", *notes, ""])
+
+
+def escape_markdown(text: str) -> str:
+    plain = " ".join(text.split()).replace("&", "&amp;").replace("<", "&lt;")
+    return re.sub(r"([\\`*_\[\]|$~])", r"\\\1", plain)
+
+
+def latex(table: Table) -> str:
+    """A float that shrinks to the line's width, or a longtable if it has too many rows for a page."""
+
+    def cell(value: str | Value) -> str:
+        if isinstance(value, str):
+            return escape_latex(value)
+        text = (
+            escape_latex(value.text) if value.number is None else escape_latex(value.text).replace("-", "$-$")
+        )
+        text = rf"\textbf{{{text}}}" if value.bold else text
+        return text + (rf"\textsuperscript{{{escape_latex(value.symbols)}}}" if value.marks else "")
+
+    def line(row: list[str | Value]) -> str:
+        return " & ".join(map(cell, row)) + r" \\"
+
+    columns = "".join("r" if numeric else "l" for numeric in table.numeric)
+    head = [r"\toprule", line([*table.header]), r"\midrule"]
+    body = "\n\\midrule\n".join("\n".join(map(line, block)) for block in table.without_repeats())
+    caption = rf"\caption{{{escape_latex(table.title)}}}"
+    remarks = [*table.notes, *(f"{name.capitalize()}: {fact}" for name, fact in table.facts.items())]
+    notes = [
+        r"\begin{flushleft}\scriptsize",
+        *(escape_latex(note) + r"\par" for note in remarks),
+        r"\end{flushleft}",
+    ]
+    if len(table.rows) > _LONG_TABLE_ROWS:
+        start = [r"% Needs \usepackage{booktabs,longtable}.", r"{\scriptsize\setlength{\tabcolsep}{3pt}"]
+        start += [
+            rf"\begin{{longtable}}{{{columns}}}",
+            caption + r" \\",
+            *head,
+            r"\endfirsthead",
+            *head,
+            r"\endhead",
+        ]
+        return "\n".join([*start, body, r"\bottomrule", r"\end{longtable}}", *notes, ""])
+    start = [r"% Needs \usepackage{booktabs,graphicx}.", r"\begin{table*}", r"\centering\small", caption]
+    start += [
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+        rf"\begin{{tabular}}{{{columns}}}",
+    ]
+    return "\n".join([*start, *head, body, r"\bottomrule", r"\end{tabular}}", *notes, r"\end{table*}", ""])
+
+
+def escape_latex(text: str) -> str:
+    return "".join(
+        _LATEX.get(character, character) for character in " ".join(unicodedata.normalize("NFC", text).split())
+    )
+
+
+def comma_separated(table: Table) -> str:
+    """Plain numbers, with deviations in columns of their own and marks spelled out in a `notes` column."""
+    varies = [
+        any(isinstance(v := row[at], Value) and v.deviation is not None for row in table.rows)
+        for at in range(len(table.header))
+    ]
+    header = [
+        name + suffix
+        for name, both in zip(table.header, varies, strict=True)
+        for suffix in ("", " sd")[: 1 + both]
+    ]
+    output = io.StringIO()
+    writer = csv.writer(output, lineterminator="\n")
+    writer.writerow(map(_inert, [*header, "notes", *table.facts]))
+    for row in table.rows:
+        fields: list[str | float | None] = []
+        marked: dict[str, list[str]] = {}
+        for name, value, both in zip(table.header, row, varies, strict=True):
+            if isinstance(value, str):
+                fields += [_inert(value), None][: 1 + both]
+                continue
+            number = value.word.strip("–") if value.number is None else round(value.number, 4)
+            fields += [number, value.deviation and round(value.deviation, 4)][: 1 + both]
+            for mark in value.marks:
+                marked.setdefault(mark.meaning, []).append(name)
+        notes = "; ".join(f"{meaning} ({', '.join(names)})" for meaning, names in marked.items())
+        writer.writerow([*fields, _inert(notes), *table.facts.values()])
+    return output.getvalue()
+
+
+def _inert(text: str) -> str:
+    """A spreadsheet runs a field that starts like a formula, unless an apostrophe comes first."""
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

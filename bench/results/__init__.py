@@ -1,0 +1,1 @@
+"""The results folder: its stored format, and reading scores back from it."""

@@ -1,0 +1,60 @@
+"""Making a dataset's record: all that scoring and reports need of it, without its text."""
+
+from collections import Counter
+from contextlib import suppress
+
+from bench import files, text
+from bench.data.cards import Card
+from bench.data.folds import Learning
+from bench.data.library import Library
+from bench.data.statistics import local_statistics
+from bench.documents import Example
+from bench.results.records import DatasetRecord, DocumentRecord, GoldRecord, Overlap
+from bench.results.store import DamagedError, Store
+
+
+def record_dataset(store: Store, library: Library, card: Card) -> None:
+    """Store the record, unless one made from the same files, or from more of them, is there."""
+    test, learning = library.test(card), card.learning_split()
+    splits = [(card, name) for name in card.splits] + ([learning] if learning else [])
+    inputs = {
+        f"{owner.name}/{name}": files.path_digest(path)
+        for owner, name in splits
+        if (path := library.local_path(owner, name))
+    }
+    described = card.model_dump(include={"name", "domain", "caveat", "benchmark"})
+    described["title"] = card.title or card.name
+    with suppress(DamagedError):
+        stored = store.dataset(card.name, test.hash)
+        if inputs.items() <= stored.inputs.items() and stored.model_dump(include=set(described)) == described:
+            return
+    at_hand = learning is None or library.local_path(*learning)
+    store.put_dataset(
+        DatasetRecord(
+            **described,
+            data_hash=test.hash,
+            inputs=inputs,
+            statistics=local_statistics(library, card),
+            overlap=_overlap(Learning.load(library, card)) if at_hand else None,
+            documents=list(map(_document, test.examples)),
+        )
+    )
+
+
+def _document(example: Example) -> DocumentRecord:
+    stems = text.stems(example.document.text)
+    keyed = text.KeyedText(stems)
+    gold = (
+        GoldRecord(forms, tuple(sorted({at for form in forms for at in keyed.positions(form)})))
+        for forms in example.gold_keys()
+    )
+    return DocumentRecord(example.document.id, len(stems), tuple(gold))
+
+
+def _overlap(learning: Learning) -> Overlap | None:
+    # Under cross-validation a phrase has to be gold in some other document than its own.
+    training, own = (learning.unseen(), 0) if learning.split else (learning.test.examples, 1)
+    uses = Counter(key for example in training for key in example.all_gold_keys())
+    known = [any(uses[key] > own for key in forms) for e in learning.test.examples for forms in e.gold_keys()]
+    name = learning.split.name if learning.split else f"the rest of {learning.test.name}"
+    return Overlap(training=name, share=sum(known) / len(known)) if known else None

@@ -1,0 +1,171 @@
+"""Carrying out a plan: cells are cut into tasks, and each is stored as soon as its last task ends."""
+
+import logging
+import platform
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from bench import progress
+from bench.cache import Cache
+from bench.data.library import Library
+from bench.documents import Example
+from bench.errors import BenchError
+from bench.results.datasets import record_dataset
+from bench.results.records import CellRecord, Failure, Learnt, Pretrained, Timings, now
+from bench.results.store import Store
+from bench.running import identity, workers
+from bench.running.models import Lesson
+from bench.running.plan import Cell
+from bench.running.tasks import Done, Task
+from bench.running.workers import Slot
+from bench.scoring.matching import match_gold
+from bench.text import KeyedText
+
+log = logging.getLogger("bench")
+_STRETCH = 1_000
+"""Documents in one task of a system that does not learn."""
+
+
+@dataclass
+class _Work:
+    cell: Cell
+    examples: Sequence[Example]
+    tasks: list[Task]
+    done: dict[int, Done] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Executor:
+    store: Store
+    library: Library
+    cache: Cache
+    jobs: int
+    devices: Sequence[str]
+    timeout: float
+
+    def execute(self, cells: Sequence[Cell]) -> None:
+        """Leave every cell's record stored, whether it was reused, computed, skipped or failed."""
+        for card in {cell.card.name: cell.card for cell in cells if cell.stored or cell.pending}.values():
+            record_dataset(self.store, self.library, card)
+        for message in dict.fromkeys(str(cell.error) for cell in cells if cell.error):
+            log.warning("%s", message)
+        for cell in cells:
+            if not cell.pending:
+                cell.record = self.store.request(cell.record) if cell.stored else self.store.put(cell.record)
+        pending = [cell for cell in cells if cell.pending]
+        if not pending:
+            return
+        # A threaded system always gets the same number of threads, because its float sums depend on it.
+        whole = [Slot(device, max(1, self.jobs // len(self.devices))) for device in self.devices]
+        with progress.activity("cells", len(pending)) as advance:
+            for threaded, slots in ((False, [Slot("cpu", 1)] * self.jobs), (True, whole)):
+                works = [self._divide(cell) for cell in pending if cell.threaded == threaded]
+                parts = [(work, number) for work in works for number in range(len(work.tasks))]
+                for index, outcome in workers.perform([work.tasks[number] for work, number in parts], slots):
+                    advance(self._collect(*parts[index], outcome, slots[0].threads))
+
+    def _divide(self, cell: Cell) -> _Work:
+        assert cell.test is not None
+        record = cell.record
+        examples = cell.test.examples[: record.limit]
+        parts: list[tuple[Lesson | None, Sequence[int]]] = []
+        if cell.learning:
+            try:
+                folds = cell.learning.folds(record.seed)
+            except BenchError as error:
+                folds = []
+                self._fail(cell, error)
+            for fold in folds:
+                if tested := [index for index in fold.test if index < len(examples)]:
+                    parts.append((Lesson(fold, cell.domain, record.seed), tested))
+        else:
+            parts = [
+                (None, range(len(examples))[at : at + _STRETCH]) for at in range(0, len(examples), _STRETCH)
+            ]
+        tasks = []
+        for number, (lesson, indices) in enumerate(parts, 1):
+            title = f"{record.label} on {record.dataset}" + (
+                f" ({number}/{len(parts)})" if len(parts) > 1 else ""
+            )
+            documents = tuple(examples[index].document for index in indices)
+            tasks.append(
+                Task(title, cell.recipe, lesson, documents, record.k, record.seed, self.cache, self.timeout)
+            )
+        return _Work(cell, examples, tasks)
+
+    def _collect(self, work: _Work, number: int, outcome: Done | BenchError, threads: int) -> bool:
+        """Take one task's outcome, and say whether that ends its cell."""
+        if work.cell.error:
+            return False
+        if isinstance(outcome, BenchError):
+            self._fail(work.cell, outcome)
+            return True
+        work.done[number] = outcome
+        if len(work.done) < len(work.tasks):
+            return False
+        outcomes = [work.done.pop(index) for index in range(len(work.tasks))]
+        lines = {line["id"]: line for done in outcomes for line in done.extraction.lines}
+        ordered = [lines[example.document.id] for example in work.examples]
+        failures = [Failure(id=line["id"], error=line["error"]) for line in ordered if "error" in line]
+        record = _complete(work, outcomes, failures).model_copy(update={"threads": threads})
+        if record.reason:
+            log.warning("%s on %s: %s", record.label, record.dataset, record.reason)
+        work.cell.record = self.store.put(record, ordered, [done.diagnostics for done in outcomes])
+        return True
+
+    def _fail(self, cell: Cell, error: BenchError) -> None:
+        cell.fail(error, optional=cell.optional)
+        log.warning("%s on %s %s: %s", cell.record.label, cell.record.dataset, cell.record.status, error)
+        cell.record = self.store.put(cell.record.model_copy(update={"requested": now()}))
+
+
+def _complete(work: _Work, outcomes: Sequence[Done], failures: list[Failure]) -> CellRecord:
+    record = work.cell.record.model_copy(update={"created": now(), "requested": now(), "failures": failures})
+    if failures:
+        record.status = "failed"
+        record.reason = (
+            f"{len(failures):,} of {len(work.examples):,} documents failed and score as having no prediction; "
+            f"the first, {failures[0].id!r}, with {failures[0].error}"
+        )
+    record.device = outcomes[0].device
+    record.versions = record.versions | identity.library_versions(("keyphrase-bench", "nltk", "numpy"))
+    record.versions["python"] = platform.python_version()
+    if outcomes[0].torch_version:
+        record.versions["torch"] = outcomes[0].torch_version
+    record.timings = _timings(outcomes)
+    if work.cell.learning:
+        folds = [task.lesson.fold for task in work.tasks if task.lesson]
+        record.learnt = Learnt(
+            source=work.cell.learning.description,
+            train=[len(fold.train) for fold in folds],
+            selection=[len(fold.selection) for fold in folds],
+            removed=[fold.removed for fold in folds],
+        )
+    if outcomes[0].fitted and outcomes[0].fitted.census:
+        record.pretrained = Pretrained(**outcomes[0].fitted.census)
+    read = {
+        document.id: count
+        for task, done in zip(work.tasks, outcomes, strict=True)
+        for document, count in zip(task.documents, done.characters_read, strict=True)
+    }
+    record.gold_unread = sum(_gold_unread(example, read[example.document.id]) for example in work.examples)
+    return record
+
+
+def _timings(outcomes: Sequence[Done]) -> Timings:
+    calls = [done.extraction.calls for done in outcomes]
+    warm = [call for made in calls for call in made[1:] or made]
+    seconds = sum(taken for _, taken in warm)
+    return Timings(
+        fit_seconds=round(sum(done.fitted.seconds for done in outcomes if done.fitted), 3),
+        extract_seconds=round(sum(taken for made in calls for _, taken in made), 3),
+        documents_per_second=round(sum(count for count, _ in warm) / seconds, 2) if seconds else None,
+    )
+
+
+def _gold_unread(example: Example, characters: int) -> int:
+    whole = example.document.text
+    if characters >= len(whole):
+        return 0
+    everywhere, in_reach = (match_gold(example, KeyedText.of(part)) for part in (whole, whole[:characters]))
+    return sum(gold.present and not near.present for gold, near in zip(everywhere, in_reach, strict=True))

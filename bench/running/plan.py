@@ -1,0 +1,190 @@
+"""The cells of a run: what each depends on, its key, and whether it is stored already."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from bench import files
+from bench.data.cards import Card, bundled_cards
+from bench.data.domain import Domain, domain_name, load_domain
+from bench.data.folds import Learning
+from bench.data.library import Library, Split
+from bench.errors import BenchError, InputError, UnavailableError
+from bench.registry import Recipe
+from bench.results.records import CellRecord
+from bench.results.store import DamagedError, Store
+from bench.running import identity
+from bench.running.extraction import describe
+from bench.running.request import Wanted
+from bench.system import System
+
+log = logging.getLogger("bench")
+
+
+class Materials:
+    """What systems learn from, loaded once for all the cells that share it."""
+
+    def __init__(self, library: Library, corpora: Mapping[str, Sequence[Path]]) -> None:
+        self.library = library
+        self._corpora = corpora
+        self._learning: dict[tuple[str, tuple[str, ...]], Learning] = {}
+        self._domains: dict[tuple[str, str | None, bool], Domain | None] = {}
+
+    def learning(self, card: Card, system: System) -> Learning:
+        key = card.name, system.large_splits
+        if key not in self._learning:
+            self._learning[key] = Learning.load(self.library, card, system.large_splits)
+        return self._learning[key]
+
+    def domain(self, card: Card, system: System) -> Domain | None:
+        if not system.uses_domain:
+            return None
+        name, large = domain_name(card), system.uses_large_split
+        key = name, None if card.name in bundled_cards() else card.name, large
+        if key not in self._domains:
+            self._domains[key] = load_domain(self.library, card, self._corpora.get(name, ()), large=large)
+        return self._domains[key]
+
+
+@dataclass
+class Cell:
+    recipe: Recipe
+    card: Card
+    record: CellRecord
+    """What is known before the work; afterwards, what was stored."""
+    optional: bool
+    """Whether a group brought its system in."""
+    threaded: bool = False
+    learns: bool = False
+    downloads: Sequence[str] = ()
+    """In a dry run, what its system would download."""
+    test: Split | None = None
+    learning: Learning | None = None
+    domain: Domain | None = None
+    stored: bool = False
+    error: BenchError | None = None
+
+    @property
+    def pending(self) -> bool:
+        return not self.stored and self.error is None
+
+    def fail(self, error: BenchError, *, optional: bool = False) -> None:
+        self.error = error
+        if isinstance(error, UnavailableError):
+            update = {"status": "skipped" if optional else "failed", "reason": error.reason, "key": None}
+        else:
+            update = {"status": "failed", "reason": str(error)}
+        self.record = self.record.model_copy(update=update)
+
+
+@dataclass
+class Planner:
+    materials: Materials
+    store: Store
+    limit: int | None
+    k: int
+    _systems: dict[str, tuple[System, str] | BenchError] = field(default_factory=dict)
+    _lacking: dict[str, UnavailableError | None] = field(default_factory=dict)
+
+    def plan(
+        self, systems: Sequence[Wanted[Recipe]], datasets: Sequence[Wanted[Card]], seeds: Sequence[int]
+    ) -> list[Cell]:
+        # Mistakes in settings come out before anything is downloaded.
+        self._systems = {wanted.item.name: _prepare(wanted.item) for wanted in systems}
+        return [
+            self._cell(system, dataset, seed) for dataset in datasets for system in systems for seed in seeds
+        ]
+
+    def _cell(self, wanted: Wanted[Recipe], dataset: Wanted[Card], seed: int) -> Cell:
+        recipe, card = wanted.item, dataset.item
+        record = CellRecord(
+            system=recipe.name,
+            label=recipe.name,
+            dataset=card.name,
+            profile=None,
+            seed=seed,
+            limit=self.limit,
+            status="ok",
+        )
+        cell = Cell(recipe, card, record, optional=not wanted.by_name)
+        prepared = self._systems[recipe.name]
+        if not isinstance(prepared, BenchError):
+            self._describe(cell, prepared[0])
+        try:
+            self._load(cell, None if isinstance(prepared, BenchError) else prepared[0])
+        except UnavailableError as error:
+            cell.fail(error, optional=not dataset.by_name)
+        except InputError as error:
+            if dataset.by_name:
+                raise
+            cell.fail(error)
+        else:
+            if isinstance(prepared, BenchError):
+                cell.fail(prepared, optional=cell.optional)
+            else:
+                self._look_up(cell, *prepared)
+        return cell
+
+    def _describe(self, cell: Cell, system: System) -> None:
+        record = cell.record
+        record.k = None if system.chooses_k else self.k
+        record.label = identity.label(cell.recipe, system, record.k)
+        record.system = system.shown_as
+        record.groups = list(system.groups)
+        record.profile = cell.recipe.profile if system.profiles else None
+        record.settings = identity.public_settings(system)
+        record.versions = identity.library_versions(system.libraries)
+        cell.threaded, cell.learns = system.threaded, system.learns
+
+    def _load(self, cell: Cell, system: System | None) -> None:
+        cell.test = test = self.materials.library.test(cell.card)
+        cell.record.data_hash = test.hash
+        if self.limit and self.limit >= len(test.examples):
+            cell.record.limit = None
+        if system and system.learns:
+            cell.learning = self.materials.learning(cell.card, system)
+            cell.domain = self.materials.domain(cell.card, system)
+        used = [test, *(cell.learning.sources if cell.learning else ())]
+        cell.record.partial = list(dict.fromkeys(split.shortfall for split in used if split.shortfall))
+
+    def _look_up(self, cell: Cell, system: System, fingerprint: str) -> None:
+        record = cell.record
+        learnt = [source and source.fingerprint for source in (cell.learning, cell.domain)]
+        record.series = files.digest(
+            fingerprint, record.k, record.limit, record.data_hash, learnt, record.partial
+        )
+        record.key = files.digest(record.series, record.seed)
+        try:
+            if stored := self.store.finished(record):
+                cell.record, cell.stored = stored, True
+                return
+        except DamagedError as error:
+            log.warning("%s This run computes it again.", error.fault)
+        if not self.materials.library.downloads and (downloads := system.downloads()):
+            cell.downloads = downloads
+        elif error := self._requirement(system):
+            cell.fail(error, optional=cell.optional)
+
+    def _requirement(self, system: System) -> UnavailableError | None:
+        """Asked once, and only when a cell has work to do: stored results need no download."""
+        if system.name not in self._lacking:
+            self._lacking[system.name] = None
+            try:
+                system.require()
+            except UnavailableError as error:
+                self._lacking[system.name] = error
+        return self._lacking[system.name]
+
+
+def _prepare(recipe: Recipe) -> tuple[System, str] | BenchError:
+    try:
+        system = recipe.build()
+        _ = system.learns  # An adapter may need its library to tell.
+        return system, identity.fingerprint(system)
+    except InputError:
+        raise
+    except BenchError as error:
+        return error
+    except Exception as error:
+        return BenchError(describe(error))

@@ -1,0 +1,69 @@
+"""A run's options, checked, and the way from them to a plan and to stored cells."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from bench import cache, defaults, devices
+from bench.data.library import Library
+from bench.errors import InputError
+from bench.results.store import Store
+from bench.running import request
+from bench.running.execution import Executor
+from bench.running.plan import Cell, Materials, Planner
+
+_MAX_SEED = 2**32 - 1
+
+
+@dataclass(frozen=True)
+class Run:
+    systems: request.Systems
+    datasets: request.Datasets
+    data_dir: str | Path | None = None
+    results: str | Path = defaults.RESULTS
+    profile: str | None = None
+    limit: int | None = None
+    seeds: Sequence[int] = (0,)
+    settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """Changes to each system's settings, by its name."""
+    corpora: request.Corpora = field(default_factory=dict)
+    """Files of unlabelled text, by domain."""
+    k: int = 10
+    jobs: int | None = None
+    device: str | None = None
+    timeout: float = defaults.TIMEOUT
+    cache_dir: Path | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("limit", "k", "jobs", "timeout"):
+            value = getattr(self, name)
+            if value is not None and not 0 < value <= 1e9:
+                raise InputError(f"--{name} has to be above zero and at most a billion, not {value}.")
+        check_seeds(self.seeds)
+
+    @property
+    def resolved_profile(self) -> str:
+        return devices.resolve_profile(self.profile, self.device)
+
+    def plan(self, library: Library) -> list[Cell]:
+        systems = request.resolve_systems(self.systems, self.resolved_profile, self.settings)
+        datasets = request.resolve_datasets(self.datasets)
+        corpora = request.resolve_corpora(self.corpora, [dataset.item for dataset in datasets])
+        planner = Planner(Materials(library, corpora), Store(self.results), self.limit, self.k)
+        return planner.plan(systems, datasets, list(dict.fromkeys(self.seeds)))
+
+    def execute(self) -> list[Cell]:
+        from loky import cpu_count
+
+        library, chosen = Library(self.data_dir), devices.resolve(self.device)
+        cells = self.plan(library)
+        shared = cache.Cache(self.cache_dir or cache.default_root())
+        jobs = self.jobs or cpu_count(only_physical_cores=True)
+        Executor(Store(self.results), library, shared, jobs, chosen, self.timeout).execute(cells)
+        return cells
+
+
+def check_seeds(seeds: Sequence[int]) -> None:
+    if not seeds or not all(isinstance(seed, int) and 0 <= seed <= _MAX_SEED for seed in seeds):
+        raise InputError(f"Seeds are one or more whole numbers from 0 to {_MAX_SEED}, not {list(seeds)}.")

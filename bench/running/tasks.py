@@ -1,0 +1,77 @@
+"""A piece of one cell that a worker can do on its own: a fold, or a stretch of the test set."""
+
+import random
+import sys
+import traceback
+from dataclasses import dataclass
+
+import numpy as np
+
+from bench.cache import Cache
+from bench.documents import Document
+from bench.errors import BenchError, UnavailableError
+from bench.registry import Recipe
+from bench.running.extraction import Extraction, describe, extract_all
+from bench.running.models import Fitted, Lesson, as_json
+from bench.system import Diagnostics
+
+
+@dataclass(frozen=True)
+class Done:
+    extraction: Extraction
+    characters_read: list[int]
+    fitted: Fitted | None
+    diagnostics: Diagnostics
+    device: str
+    torch_version: str | None
+
+
+@dataclass(frozen=True)
+class Task:
+    """The test documents travel without their gold."""
+
+    title: str
+    recipe: Recipe
+    lesson: Lesson | None
+    documents: tuple[Document, ...]
+    k: int | None
+    seed: int
+    cache: Cache
+    timeout: float
+
+    def __call__(self, device: str) -> Done | BenchError:
+        try:
+            return self._perform(device)
+        except UnavailableError as error:
+            return error
+        except BenchError as error:
+            return BenchError(str(error))
+        except (Exception, SystemExit) as error:
+            if not isinstance(error, OSError):
+                traceback.print_exc()  # A system's author needs to see where it broke.
+            return BenchError(describe(error))
+
+    def _perform(self, device: str) -> Done:
+        self._seed()
+        system = self.recipe.build(device)
+        system.benchmarking, system.cache = True, self.cache
+        fitted = self.lesson.teach(system, self.cache) if self.lesson else None
+        self._seed()  # Again, so that it does not matter whether the model came from the cache.
+        extraction = extract_all(system, self.documents, self.k, self.timeout)
+        answered = [
+            doc for doc, line in zip(self.documents, extraction.lines, strict=True) if "error" not in line
+        ]
+        read = {doc.id: system.characters_read(doc) for doc in answered}
+        torch = sys.modules.get("torch")
+        return Done(
+            extraction,
+            [read.get(doc.id, len(doc.text)) for doc in self.documents],
+            fitted,
+            (fitted.diagnostics if fitted else {}) | as_json(system.diagnose(answered)),
+            torch.cuda.get_device_name(device) if torch and device != "cpu" else device,
+            str(torch.__version__) if torch else None,
+        )
+
+    def _seed(self) -> None:
+        random.seed(self.seed)
+        np.random.seed(self.seed)

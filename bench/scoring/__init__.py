@@ -1,0 +1,1 @@
+"""Protocols and metrics: from predictions and gold to scores."""

@@ -1,0 +1,47 @@
+"""Gold and predictions reduced to keys and presence, which is all that scoring needs of a text."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from bench import text
+from bench.documents import Example
+from bench.text import KeyedText
+
+
+class Gold(NamedTuple):
+    forms: tuple[str, ...]
+    """The keys of its alternative forms."""
+    present: bool
+
+
+Predicted = dict[str, bool]
+"""Each distinct key in the system's order, and whether it is in the text."""
+
+
+def match_gold(example: Example, keyed: KeyedText) -> list[Gold]:
+    return [Gold(forms, any(form in keyed for form in forms)) for forms in example.gold_keys()]
+
+
+def presence(phrases: Iterable[str], keyed: KeyedText) -> list[bool]:
+    return [text.key(phrase) in keyed for phrase in phrases]
+
+
+def match_predictions(phrases: Iterable[str], present: Iterable[bool]) -> Predicted:
+    predicted = dict(zip(map(text.key, phrases), present, strict=True))
+    predicted.pop("", None)
+    return predicted
+
+
+def match(example: Example, phrases: Sequence[str]) -> tuple[list[Gold], Predicted]:
+    keyed = KeyedText.of(example.document.text)
+    return match_gold(example, keyed), match_predictions(phrases, presence(phrases, keyed))
+
+
+def merge_repeats(gold: Iterable[Gold]) -> dict[str, int]:
+    """Number the distinct gold phrases, by each of their keys. Phrases that share a form are one."""
+    numbers: dict[str, int] = {}
+    for number, phrase in enumerate(gold):
+        if repeated := {numbers[form] for form in phrase.forms if form in numbers}:
+            numbers = {form: number if old in repeated else old for form, old in numbers.items()}
+        numbers.update(dict.fromkeys(phrase.forms, number))
+    return numbers

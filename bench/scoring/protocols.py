@@ -1,0 +1,57 @@
+"""The named scoring protocols. Each is a set of values, and all share one code path."""
+
+from dataclasses import dataclass, replace
+from typing import Literal, get_args
+
+from bench import text
+from bench.errors import unknown
+
+VERSION = 1
+"""Raised whenever any protocol gives any input another score."""
+
+GoldKind = Literal["present", "absent", "all"]
+
+
+@dataclass(frozen=True)
+class Protocol:
+    name: str
+    repeats: Literal["merged", "listed"]
+    """Whether gold phrases with one key count once, or as often as they are listed."""
+    unmatched: Literal["dropped", "wrong"]
+    """Predictions not in the text (for absent gold: in it) are dropped before the cut, or are wrong."""
+    precision: Literal["returned", "k"]
+    """What precision divides by."""
+    no_gold: Literal["left-out", "counted"]
+    """Documents with no gold of the kind that is scored."""
+    average: Literal["macro", "document-f1", "micro"]
+    """F1 of mean P and mean R, the mean of each document's F1, or F1 of the corpus totals."""
+    gold: GoldKind = "present"
+
+    @property
+    def signature(self) -> str:
+        return (
+            f"protocol:{self.name}|gold:{self.gold}|repeats:{self.repeats}|unmatched:{self.unmatched}"
+            f"|precision:{self.precision}|no-gold:{self.no_gold}|average:{self.average}"
+            f"|stemmer:nltk-porter|version:{text.VERSION}.{VERSION}"
+        )
+
+
+PROTOCOLS = {
+    protocol.name: protocol
+    for protocol in (
+        Protocol("present", "merged", "dropped", "returned", "left-out", "macro"),
+        Protocol("tntkid", "listed", "wrong", "returned", "left-out", "macro"),
+        Protocol("meng", "listed", "dropped", "returned", "left-out", "document-f1"),
+        Protocol("chan", "merged", "dropped", "k", "counted", "macro"),
+        Protocol("transkp", "merged", "wrong", "returned", "counted", "micro"),
+    )
+}
+
+
+def find_protocol(name: str = "present", gold: str = "present") -> Protocol:
+    if name not in PROTOCOLS:
+        raise unknown("protocol", name, PROTOCOLS)
+    for kind in get_args(GoldKind):
+        if kind == gold:
+            return replace(PROTOCOLS[name], gold=kind)
+    raise unknown("kind of gold", gold, get_args(GoldKind))

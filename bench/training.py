@@ -1,0 +1,45 @@
+"""What a system is given to learn from."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from bench.cache import Cache
+from bench.documents import Document, Example
+
+
+class DomainText(Protocol):
+    """A domain's training material, read lazily, with every test document of the domain removed."""
+
+    @property
+    def fingerprint(self) -> str:
+        """Covers the sources and the test sets that were removed. Key shared work on it."""
+
+    def documents(self) -> Iterator[Document]:
+        """All the text, labelled or not."""
+
+    def examples(self) -> Iterator[Example]:
+        """The labelled part."""
+
+
+@dataclass(frozen=True)
+class Training:
+    """The one argument of `System.fit`. No test document is anywhere in it."""
+
+    train: Sequence[Example]
+    selection: Sequence[Example]
+    """Held out for choosing epochs and thresholds."""
+    seed: int
+    device: str
+    cache: Cache
+    """For work that several datasets, folds or systems share."""
+    scratch: Path
+    """A folder that a killed `fit` finds again as it left it."""
+    domain: DomainText | None = None
+    """Given to systems that declare `uses_domain`."""
+
+    @property
+    def labelled(self) -> list[Example]:
+        """Both parts, for a system that has nothing to choose."""
+        return [*self.train, *self.selection]

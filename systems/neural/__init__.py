@@ -1,0 +1,1 @@
+"""What the torch systems share. Only `base` is imported before a model is needed."""

@@ -1,0 +1,122 @@
+"""The system side of a neural model. It imports torch only once there is a model to train or load."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+
+from bench import Document, Keyphrase, Settings, System, Training
+from bench.documents import as_document
+from bench.system import Diagnostics, check_k
+
+if TYPE_CHECKING:
+    from systems.neural.tagger import Tagger
+
+CRF_BIASES = (0.0, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0)
+"""A CRF has no class-balanced loss, so after little training its best path tags too few words."""
+BUDGETS: dict[str, dict[str, Any]] = {
+    "cpu": {"epoch_pieces": 200_000, "selection_documents": 300, "patience": 3},
+    "smoke": {"epochs": 8, "epoch_pieces": 10_000, "selection_documents": 30, "mixed_precision": False},
+}
+"""How much fine-tuning the two small profiles allow any tagger."""
+
+
+class TaggerSettings(Settings):
+    """How a tagger is trained and run. The defaults are TNT-KID's published regime."""
+
+    context: int = Field(default=256, ge=8)
+    """The most pieces in one window."""
+    windows: bool = False
+    """Whether training and benchmark runs slide the window over a document, or read only its start."""
+    epochs: PositiveInt = 10
+    patience: PositiveInt | None = None
+    """Stop after this many epochs with no better validation score."""
+    epoch_pieces: PositiveInt | None = None
+    """The most pieces in one epoch, which bounds the time however large the dataset."""
+    selection_documents: PositiveInt | None = None
+    """The most documents that are scored after each epoch."""
+    batch_size: PositiveInt = 8
+    learning_rate: PositiveFloat = 3e-4
+    warmup_steps: NonNegativeInt = 0
+    decay_steps: PositiveInt | None = 100_000
+    """The length of the cosine decay, or of the run if that is longer."""
+    gradient_norm: PositiveFloat = 0.25
+    dropout: float = Field(default=0.3, ge=0, lt=1)
+    biases: tuple[float, ...] = Field(default=(0.0,), min_length=1)
+    """Amounts to add to the keyword tags' scores when decoding. Validation chooses one."""
+    mixed_precision: bool = True
+    """Train in bfloat16 where the device has it natively. Prediction is always in float32."""
+
+
+class TaggerSystem(System):
+    """A system that tags words. A subclass names its network, and adds settings and profiles."""
+
+    settings: TaggerSettings
+    network: ClassVar[str]
+    """A `Tagger` subclass, as `module:Class`."""
+    groups: ClassVar[tuple[str, ...]] = ("neural",)
+    chooses_k = True
+    threaded = True
+
+    _model: "Tagger | None" = None
+
+    @property
+    def model(self) -> "Tagger":
+        if self._model is None:
+            raise self.untrained()
+        self._model.cache = self.cache
+        return self._model
+
+    def fit(self, training: Training) -> Diagnostics:
+        from systems.neural.fine_tuning import fine_tune
+
+        self._model, diagnostics = fine_tune(resolve_name(self.network), self.settings, training)
+        return diagnostics
+
+    def extract(self, doc: Document, k: int | None = 10) -> list[Keyphrase]:
+        return self.extract_batch([doc], k)[0]
+
+    def extract_batch(self, docs: Sequence[Document | str], k: int | None = 10) -> list[list[Keyphrase]]:
+        check_k(k)
+        texts = [self.model.encode(as_document(doc).text, whole=self._reads_whole) for doc in docs]
+        return [phrases[:k] for phrases in self.model.extract(texts)]
+
+    def characters_read(self, doc: Document) -> int:
+        return self.model.encode(doc.text, whole=self._reads_whole).characters_read(doc.text)
+
+    def diagnose(self, docs: Sequence[Document]) -> Diagnostics:
+        return self.model.diagnose(self.model.encode(doc.text, whole=False) for doc in docs)
+
+    def save_state(self, folder: Path) -> None:
+        self.model.save(folder)
+
+    def load_state(self, folder: Path) -> None:
+        self._model = resolve_name(self.network).load(self.settings, folder, self.device)
+
+    @property
+    def _reads_whole(self) -> bool:
+        return self.settings.windows or not self.benchmarking
+
+
+class WordTaggerSettings(TaggerSettings):
+    """The regime of TransKP and its baseline, which read whole documents and have no pretraining."""
+
+    context: int = Field(default=200, ge=8)
+    windows: bool = True
+    words: int = Field(default=100_000, ge=10)
+    large_splits: tuple[str, ...] = ("kp20k",)
+    """Datasets whose large train split is learnt from, as published."""
+    selection_documents: PositiveInt | None = 2_000
+    batch_size: PositiveInt = 32
+    decay_steps: PositiveInt | None = None
+    gradient_norm: PositiveFloat = 1.0
+
+
+class WordTaggerSystem(TaggerSystem):
+    settings: WordTaggerSettings
+
+    @property
+    def large_splits(self) -> tuple[str, ...]:
+        return self.settings.large_splits

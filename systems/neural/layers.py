@@ -1,0 +1,45 @@
+"""Layers that several networks use."""
+
+from contextlib import nullcontext
+
+import torch
+from torch import Tensor, nn
+
+
+def sinusoids(positions: Tensor, width: int) -> Tensor:
+    """[positions, width]: the sines, then the cosines, of Vaswani et al. (2017), section 3.5."""
+    angles = positions[:, None] / 10_000 ** (torch.arange(0, width, 2, device=positions.device) / width)
+    return torch.cat([angles.sin(), angles.cos()], dim=-1)[:, :width]
+
+
+class BiLstm(nn.Module):
+    """A bidirectional LSTM that padding cannot reach, with its last layer's two directions summed.
+
+    Each row is reversed within its own length. Packed sequences do the same, but on a CPU they leave the
+    fused kernel and are three times slower.
+    """
+
+    def __init__(self, inputs: int, width: int, layers: int, dropout: float) -> None:
+        super().__init__()
+        sizes = [inputs] + [2 * width] * (layers - 1)
+        self.rightward = nn.ModuleList(nn.LSTM(size, width, batch_first=True) for size in sizes)
+        self.leftward = nn.ModuleList(nn.LSTM(size, width, batch_first=True) for size in sizes)
+        self.dropout = nn.Dropout(dropout)
+
+    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
+        """[batch, length, inputs] and [batch, length] to [batch, length, width]."""
+        batch, length = mask.shape
+        positions = torch.arange(length, device=mask.device)
+        mirror = torch.where(mask, mask.sum(1, keepdim=True) - 1 - positions, positions)
+        mirror = (mirror + length * torch.arange(batch, device=mask.device)[:, None]).flatten()
+
+        def reverse(rows: Tensor) -> Tensor:
+            return rows.flatten(0, 1).index_select(0, mirror).view(batch, length, -1)
+
+        # Autocast may hand cuDNN float16, whose small gradients vanish without loss scaling.
+        with torch.autocast("cuda", enabled=False) if states.is_cuda else nullcontext():
+            directions = [states.float()]
+            for rightward, leftward in zip(self.rightward, self.leftward, strict=True):
+                states = self.dropout(torch.cat(directions, dim=-1))
+                directions = [rightward(states)[0], reverse(leftward(reverse(states))[0])]
+        return directions[0] + directions[1]

@@ -1,0 +1,190 @@
+"""The one training loop: seeded, resumable, in mixed precision, with the best epoch kept."""
+
+import json
+import math
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Generic, TypeVar
+
+import numpy as np
+import torch
+from safetensors import safe_open
+from safetensors.torch import save_file
+from torch import Tensor, nn
+
+from bench import files, progress
+from bench.errors import BenchError
+from bench.system import Diagnostics
+
+T = TypeVar("T")
+CHECKPOINT_SECONDS = 30.0
+_CURVE_POINTS = 100
+
+
+@dataclass(frozen=True)
+class Regime:
+    epochs: int
+    learning_rate: float
+    warmup_steps: int
+    decay_steps: int | None
+    gradient_norm: float
+    mixed_precision: bool
+    max_steps: int | None = None
+    patience: int | None = None
+
+    def rate(self, step: int, total: int) -> float:
+        warmup = min(1.0, (step + 1) / (self.warmup_steps + 1))
+        return (
+            self.learning_rate
+            * warmup
+            * (1 + math.cos(math.pi * step / max(total, self.decay_steps or 0)))
+            / 2
+        )
+
+
+@dataclass(frozen=True)
+class Objective(Generic[T]):
+    """What is learnt. All randomness has to come from the generators passed in, or from torch's."""
+
+    name: str
+    batches: Callable[[np.random.Generator], Sequence[T]]
+    """One epoch's batches, as cheap descriptions such as indices."""
+    loss: Callable[[T, np.random.Generator], Tensor]
+    validate: Callable[[], float] | None = None
+    """Higher is better. Without it, the last epoch is kept."""
+
+
+@dataclass
+class _State:
+    epoch: int = 0
+    batch: int = 0
+    step: int = 0
+    seconds: float = 0.0
+    loss: list[list[float]] = field(default_factory=list)
+    """Pairs of a step and the mean loss since the pair before."""
+    epoch_steps: list[int] = field(default_factory=list)
+    validation: list[float] = field(default_factory=list)
+    unlogged: list[float] = field(default_factory=list)
+
+    @property
+    def best_epoch(self) -> int:
+        """Counted from 1. A tie goes to the later epoch, so that a slow start does not stop training."""
+        ranked = [(score, epoch) for epoch, score in enumerate(self.validation, 1)]
+        return max(ranked)[1] if ranked else self.epoch
+
+
+def train(model: nn.Module, objective: Objective[T], regime: Regime, seed: int, scratch: Path) -> Diagnostics:
+    """Train `model` where it lies. After a kill, the same call goes on from `scratch` to the same end."""
+    device = next(model.parameters()).device
+    parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
+    optimiser = torch.optim.Adam(parameters, lr=regime.learning_rate, fused=True)
+    checkpoint = scratch / "checkpoint.safetensors"
+    state, best = _restore(checkpoint, model, optimiser) if checkpoint.exists() else (_State(), {})
+    mixed = regime.mixed_precision and has_bfloat16(device)
+
+    def epoch_batches(epoch: int) -> Sequence[T]:
+        return objective.batches(np.random.default_rng([seed, 0, epoch]))
+
+    total = sum(len(epoch_batches(epoch)) for epoch in range(regime.epochs))
+    total = min(total, regime.max_steps or total)
+    # Losses stay on the device between points of the curve, so that no step waits for it.
+    losses = [torch.tensor(value, device=device) for value in state.unlogged]
+    interval = math.ceil(total / _CURVE_POINTS)
+    saved = time.monotonic()
+
+    def lap() -> None:
+        nonlocal saved
+        state.seconds += time.monotonic() - saved
+        saved = time.monotonic()
+
+    def log() -> None:
+        mean = torch.stack(losses).mean().item()
+        if not math.isfinite(mean):
+            raise BenchError(f"The loss became {mean} by step {state.step}. Lower the learning rate.")
+        state.loss.append([state.step, round(mean, 5)])
+        losses.clear()
+
+    with progress.activity(objective.name, total, state.step) as advance:
+        while state.step < total and state.epoch - state.best_epoch < (regime.patience or math.inf):
+            model.train()
+            for batch in epoch_batches(state.epoch)[state.batch :][: total - state.step]:
+                if time.monotonic() - saved >= CHECKPOINT_SECONDS:
+                    lap()
+                    state.unlogged = [loss.item() for loss in losses]
+                    _store(checkpoint, model, optimiser, state, best)
+                # Seeding each step leaves no generator state to carry over a kill.
+                generator = np.random.default_rng([seed, 1, state.step])
+                torch.manual_seed(int(generator.integers(1 << 62)))
+                with torch.autocast(device.type, dtype=torch.bfloat16, enabled=mixed):
+                    loss = objective.loss(batch, generator)
+                loss.backward()
+                nn.utils.clip_grad_norm_(parameters, regime.gradient_norm, foreach=True)
+                optimiser.param_groups[0]["lr"] = regime.rate(state.step, total)
+                optimiser.step()
+                optimiser.zero_grad()
+                losses.append(loss.detach().float())
+                state.step += 1
+                state.batch += 1
+                if state.step % interval == 0:
+                    log()
+                advance(1)
+            if losses:
+                log()
+            model.eval()
+            state.epoch, state.batch = state.epoch + 1, 0
+            state.epoch_steps.append(state.step)
+            if objective.validate:
+                state.validation.append(round(objective.validate(), 5))
+                if state.best_epoch == state.epoch:
+                    best = {name: value.detach().clone() for name, value in model.state_dict().items()}
+    if best:
+        model.load_state_dict(best)
+    lap()
+    return {
+        "loss": state.loss,
+        "epoch_steps": state.epoch_steps,
+        "validation": state.validation,
+        "best_epoch": state.best_epoch,
+        "seconds": round(state.seconds, 2),
+        "precision": "bfloat16" if mixed else "float32",
+        "parameters": sum(parameter.numel() for parameter in model.parameters()),
+    }
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """Emulated bfloat16 is slower than float32, so only the hardware's own counts."""
+    if device.type == "cuda":
+        return torch.cuda.get_device_capability(device)[0] >= 8
+    return torch.cpu._is_avx512_bf16_supported()
+
+
+def _store(
+    path: Path, model: nn.Module, optimiser: torch.optim.Optimizer, state: _State, best: dict[str, Tensor]
+) -> None:
+    groups = {"model": model.state_dict(), "best": best, **optimiser.state_dict()["state"]}
+    tensors = {f"{group}/{name}": value for group, named in groups.items() for name, value in named.items()}
+    with files.atomic(path) as draft:
+        save_file(portable(tensors), draft, metadata={"state": json.dumps(asdict(state))})
+
+
+def _restore(
+    path: Path, model: nn.Module, optimiser: torch.optim.Optimizer
+) -> tuple[_State, dict[str, Tensor]]:
+    groups: dict[str, dict[str, Tensor]] = {}
+    with safe_open(path, framework="pt") as stored:
+        state = _State(**json.loads(stored.metadata()["state"]))
+        for key in stored.keys():  # noqa: SIM118 (not a dict)
+            group, name = key.split("/", 1)
+            groups.setdefault(group, {})[name] = stored.get_tensor(key).clone()
+    model.load_state_dict(groups.pop("model"))
+    best = groups.pop("best", {})
+    moments = {int(index): named for index, named in groups.items()}
+    optimiser.load_state_dict({**optimiser.state_dict(), "state": moments})
+    return state, best
+
+
+def portable(tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+    """Copies that safetensors accepts: on a GPU, an LSTM's weights are views of one buffer."""
+    return {name: value.detach().to("cpu", copy=True).contiguous() for name, value in tensors.items()}

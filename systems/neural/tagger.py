@@ -1,0 +1,139 @@
+"""The base of every tagging network: from text to windows, and from the network's scores to phrases."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+
+from bench import Example, Keyphrase, Training
+from bench.cache import Cache
+from bench.system import Diagnostics
+from systems.neural import tags
+from systems.neural.base import TaggerSettings
+from systems.neural.batching import NO_WORD, Batch, Encoded, Ints, Window, collate, prediction_batches, slide
+from systems.neural.heads import CrfHead, SoftmaxHead
+from systems.neural.loop import portable
+from systems.words import Token, split_words
+
+WEIGHTS = "weights.safetensors"
+
+
+class Tagger(nn.Module):
+    """A subclass writes `create`, `restore`, `pieces` and `forward`, and sets `head`."""
+
+    head: SoftmaxHead | CrfHead
+    bias: Tensor
+    """The one of `settings.biases` that validation chose."""
+    cache: Cache | None = None
+
+    def __init__(self, settings: TaggerSettings) -> None:
+        super().__init__()
+        self.settings = settings
+        self.register_buffer("bias", torch.tensor(settings.biases[0]))
+
+    @classmethod
+    def create(cls, settings: Any, training: Training) -> tuple[Self, Diagnostics]:
+        """A network ready for fine-tuning, and facts about how it got there."""
+        raise NotImplementedError
+
+    @classmethod
+    def restore(cls, settings: Any, folder: Path) -> Self:
+        """The network of a saved model, before its weights are loaded."""
+        raise NotImplementedError
+
+    def pieces(self, tokens: Sequence[Token]) -> tuple[NDArray[Any], Ints]:
+        """What the network reads, [pieces, ...], and the token of each piece."""
+        raise NotImplementedError
+
+    def forward(self, batch: Batch) -> Tensor:
+        """[batch, units, 2]: the scores of each unit's tags."""
+        raise NotImplementedError
+
+    def loss(self, batch: Batch, gold: Tensor) -> Tensor:
+        return self.head.loss(self(batch), gold, batch.mask)
+
+    def predict(self, batch: Batch, biases: Sequence[float]) -> list[tuple[Tensor, Tensor]]:
+        """For each bias, each unit's tag (a word takes its units' mean, rounded) and its probability."""
+        scores = self(batch)
+        return [self.head.decode(scores, batch.mask, bias) for bias in biases]
+
+    def gold_tags(self, length: int, spans: Iterable[tags.Span]) -> Ints:
+        return tags.binary_tags(length, spans)
+
+    def phrases(
+        self, tokens: Sequence[Token], found: Ints, probabilities: NDArray[np.float64]
+    ) -> list[Keyphrase]:
+        return tags.decode_runs(tokens, found, probabilities)
+
+    def diagnose(self, texts: Iterable[Encoded]) -> Diagnostics:
+        return {}
+
+    @property
+    def device(self) -> torch.device:
+        return self.bias.device
+
+    @property
+    def batch_pieces(self) -> int:
+        """A CPU is fastest while a batch's activations fit its cache."""
+        return 32_768 if self.device.type == "cuda" else 2_048
+
+    def encode(self, passage: str, *, whole: bool) -> Encoded:
+        tokens = split_words(passage)
+        # Every token is at least one piece; two more let the last one read see what follows it.
+        read = tokens if whole else tokens[: self.settings.context + 2]
+        return Encoded(tokens, slide(*self.pieces(read), self.settings.context, whole=whole))
+
+    def training_windows(self, examples: Sequence[Example]) -> list[tuple[Window, Ints]]:
+        """Windows with the gold tag of each unit."""
+        labelled = []
+        for example in examples:
+            encoded = self.encode(example.document.text, whole=self.settings.windows)
+            gold = self.gold_tags(
+                len(encoded.tokens), tags.gold_spans(encoded.tokens, example.all_gold_keys())
+            )
+            labelled += [
+                (w, np.where(w.words == NO_WORD, tags.OUTSIDE, gold[w.words])) for w in encoded.windows
+            ]
+        return labelled
+
+    def extract(self, texts: Sequence[Encoded]) -> list[list[Keyphrase]]:
+        return self.extract_with(texts, [self.bias.item()])[0]
+
+    @torch.no_grad()
+    def extract_with(self, texts: Sequence[Encoded], biases: Sequence[float]) -> list[list[list[Keyphrase]]]:
+        """For each bias, each text's phrases."""
+        windows = [window for encoded in texts for window in encoded.windows]
+        outputs: dict[int, NDArray[np.float32]] = {}
+        for indices in prediction_batches(windows, self.batch_pieces):
+            predicted = self.predict(collate([windows[i] for i in indices], self.device), biases)
+            rows = torch.stack([torch.stack(pair, dim=-1) for pair in predicted], dim=2).cpu().numpy()
+            outputs |= zip(indices, rows, strict=True)
+        in_order = (outputs[index] for index in range(len(windows)))
+        phrases: list[list[list[Keyphrase]]] = [[] for _ in biases]
+        for encoded in texts:
+            sums, counts = np.zeros((encoded.tokens_read, len(biases), 2)), np.zeros(encoded.tokens_read)
+            for window in encoded.windows:
+                kept = np.flatnonzero(
+                    (window.words >= window.trusted.start) & (window.words < window.trusted.stop)
+                )
+                np.add.at(sums, window.words[kept], next(in_order)[kept])
+                np.add.at(counts, window.words[kept], 1)
+            means = sums / counts[:, None, None]
+            for found, (votes, probabilities) in zip(phrases, means.transpose(1, 2, 0), strict=True):
+                found.append(self.phrases(encoded.tokens, np.rint(votes).astype(np.int64), probabilities))
+        return phrases
+
+    def save(self, folder: Path) -> None:
+        save_file(portable(self.state_dict()), folder / WEIGHTS)
+
+    @classmethod
+    def load(cls, settings: TaggerSettings, folder: Path, device: str) -> Self:
+        with torch.random.fork_rng(devices=[]):
+            model = cls.restore(settings, folder)
+        model.load_state_dict(load_file(folder / WEIGHTS))
+        return model.to(device).eval()

@@ -1,0 +1,92 @@
+"""TNT-KID as a tagger: the encoder under one of Table 3's three heads."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import torch
+from safetensors.torch import load_file
+from torch import Tensor, nn
+
+from bench import Training, files
+from bench.system import Diagnostics
+from systems.neural.batching import Batch, Encoded, Ints, collate, prediction_batches
+from systems.neural.heads import CrfHead, SoftmaxHead
+from systems.neural.layers import BiLstm
+from systems.neural.tagger import Tagger
+from systems.neural.vocabulary import VOCABULARIES, Vocabulary, count_words
+from systems.tntkid import TntKidSettings, pretraining
+from systems.tntkid.encoder import Encoder
+from systems.tntkid.inputs import marked_words, word_pieces
+from systems.words import Token
+
+
+class TntKidTagger(Tagger):
+    settings: TntKidSettings
+
+    def __init__(self, settings: TntKidSettings, vocabulary: Vocabulary) -> None:
+        super().__init__(settings)
+        width, crf = settings.width, settings.head == "crf"
+        self.vocabulary = vocabulary
+        self.encoder = Encoder(settings, len(vocabulary), settings.dropout)
+        self.lstm = (
+            None if settings.head == "linear" else BiLstm(width, width, 1 if crf else 2, settings.dropout)
+        )
+        activation = [] if crf else [nn.ReLU(), nn.Dropout(settings.dropout)]
+        self.classifier = nn.Sequential(*activation, nn.Linear(width, 2))
+        self.head = CrfHead() if crf else SoftmaxHead()
+
+    @classmethod
+    def create(cls, settings: TntKidSettings, training: Training) -> tuple[Self, Diagnostics]:
+        if settings.pretraining == "none":
+            counts = count_words(training.train)
+            torch.manual_seed(training.seed)
+            return cls(
+                settings, VOCABULARIES[settings.vocabulary].learn(counts, settings.vocabulary_size)
+            ), {}
+        folder = pretraining.pretrained(settings, training)
+        torch.manual_seed(training.seed)
+        model = cls.restore(settings, folder)
+        model.encoder.load_state_dict(load_file(folder / pretraining.ENCODER))
+        return model, {"pretraining": files.read_json(folder / pretraining.HISTORY)}
+
+    @classmethod
+    def restore(cls, settings: TntKidSettings, folder: Path) -> Self:
+        return cls(settings, VOCABULARIES[settings.vocabulary].load(folder))
+
+    def save(self, folder: Path) -> None:
+        super().save(folder)
+        self.vocabulary.save(folder)
+
+    def pieces(self, tokens: Sequence[Token]) -> tuple[Ints, Ints]:
+        words, parts, owners = marked_words(tokens, tagged=self.settings.pos)
+        ids, sizes = word_pieces(words, self.vocabulary)
+        return np.column_stack([ids, np.repeat(parts, sizes)]), np.repeat(owners, sizes)
+
+    def forward(self, batch: Batch) -> Tensor:
+        states = self.encoder(batch.inputs, batch.lengths)
+        if self.lstm is not None:
+            states = states + self.lstm(states, batch.mask)
+        return self.classifier(states)
+
+    @torch.no_grad()
+    def diagnose(self, texts: Iterable[Encoded]) -> Diagnostics:
+        """Figure 6: each head's mean attention to a position's own piece, over the documents that reach it."""
+        windows = [window for encoded in texts for window in encoded.windows]
+        sums = np.zeros((self.settings.heads, self.settings.context))
+        counts = np.zeros(self.settings.context, dtype=np.int64)
+        for indices in prediction_batches(windows, self.batch_pieces):
+            batch = collate([windows[index] for index in indices], self.device)
+            diagonal = self.encoder.attention_diagonal(batch.inputs, batch.lengths) * batch.mask[:, None]
+            longest = len(windows[indices[0]].inputs)
+            sums[:, :longest] += diagonal.sum(0)[:, :longest].cpu().numpy()
+            counts[:longest] += batch.mask.sum(0)[:longest].cpu().numpy()
+        reached = counts > 0
+        return {
+            "attention": {
+                "diagonal": (sums[:, reached] / counts[reached]).round(5).tolist(),
+                "documents": counts[reached].tolist(),
+                "causal": self.settings.pretraining != "masked",
+            }
+        }
