@@ -161,7 +161,7 @@ def _adjusted(
 
 
 def _recipe(piece: Slice, baseline: Path) -> Recipe:
-    return Recipe(_move_system(piece.system, baseline.resolve().parent.joinpath), piece.profile)
+    return Recipe(_move_system(piece.system, lambda file: _absolute(file, baseline)), piece.profile)
 
 
 def _select(slices: list[Slice], path: Path, systems: Any, datasets: Any) -> list[Slice]:
@@ -202,8 +202,13 @@ def _dataset_names(datasets: Any, baseline: Path) -> list[str]:
 
 
 def _relative(path: Path, baseline: Path) -> str:
+    relative = Path(os.path.relpath(path.expanduser().resolve(), baseline.resolve().parent)).as_posix()
     # The leading "./" keeps a folder called "inspec" apart from the benchmark.
-    return f"./{Path(os.path.relpath(path.expanduser().resolve(), baseline.resolve().parent)).as_posix()}"
+    return relative if relative.startswith("../") else f"./{relative}"
+
+
+def _absolute(path: str | Path, baseline: Path) -> Path:
+    return (baseline.resolve().parent / path).resolve()
 
 
 def _move_system(reference: str, move: Callable[[Path], object]) -> str:
@@ -217,7 +222,7 @@ def _rerun(
     def conditions(piece: Slice) -> tuple[str, int | None, str, str]:
         return piece.dataset, piece.limit, piece.profile, piece.protocol
 
-    folder, verdicts = baseline.resolve().parent, []
+    verdicts = []
     # With nothing stored and nothing cached, a change shows even if nobody raised a version.
     with TemporaryDirectory() as scratch:
         for (dataset, limit, profile, protocol), grouped in groupby(slices, key=conditions):
@@ -225,7 +230,7 @@ def _rerun(
             recipes = [_recipe(piece, baseline) for piece in pieces]
             results = api.run(
                 [recipe.reference for recipe in recipes],
-                [dataset if dataset in bundled_cards() else folder / dataset],
+                [dataset if dataset in bundled_cards() else _absolute(dataset, baseline)],
                 settings={recipe.name: piece.settings for recipe, piece in zip(recipes, pieces, strict=True)},
                 limit=limit,
                 profile=profile,

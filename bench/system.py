@@ -8,7 +8,6 @@ from typing import Any, ClassVar
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from bench import files
-from bench.cache import Cache
 from bench.documents import Document, Keyphrase, as_document
 from bench.errors import InputError, explain, unknown
 from bench.training import Training
@@ -53,8 +52,6 @@ class System:
     device: str = "cpu"
     benchmarking: bool = False
     """True within a run: only then may a system read no more of a text than its paper did."""
-    cache: Cache | None = None
-    """Within a run, the place for work on test documents that other cells can reuse."""
 
     def __init__(self, **settings: Any) -> None:
         self.settings = self.configure(settings)

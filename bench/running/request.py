@@ -41,7 +41,8 @@ def resolve_systems(
                 )
             if file := registry.split_file_reference(reference):
                 reference = f"{file[0].absolute()}:{file[1]}"
-        registry.find_class(reference)
+        if reference not in registry.registered():
+            registry.find_class(reference)
         recipe = Recipe(reference, profile)
         if recipe.name != reference and recipe.name in registry.registered():
             if registry.find_class(recipe.name) is not reference:

@@ -54,7 +54,7 @@ class Task:
     def _perform(self, device: str) -> Done:
         self._seed()
         system = self.recipe.build(device)
-        system.benchmarking, system.cache = True, self.cache
+        system.benchmarking = True
         fitted = self.lesson.teach(system, self.cache) if self.lesson else None
         self._seed()  # Again, so that it does not matter whether the model came from the cache.
         extraction = extract_all(system, self.documents, self.k, self.timeout)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 CRF_BIASES = (0.0, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0)
 """A CRF has no class-balanced loss, so after little training its best path tags too few words."""
 BUDGETS: dict[str, dict[str, Any]] = {
-    "cpu": {"epoch_pieces": 200_000, "selection_documents": 300, "patience": 3},
+    "cpu": {"epoch_pieces": 200_000, "selection_documents": 300, "patience": 2},
     "smoke": {"epochs": 8, "epoch_pieces": 10_000, "selection_documents": 30, "mixed_precision": False},
 }
 """How much fine-tuning the two small profiles allow any tagger."""
@@ -66,7 +66,6 @@ class TaggerSystem(System):
     def model(self) -> "Tagger":
         if self._model is None:
             raise self.untrained()
-        self._model.cache = self.cache
         return self._model
 
     def fit(self, training: Training) -> Diagnostics:

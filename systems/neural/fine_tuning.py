@@ -20,6 +20,7 @@ def fine_tune(
 ) -> tuple[Tagger, Diagnostics]:
     model, diagnostics = network.create(settings, training)
     model.to(training.device)
+    model.cache = training.cache
     labelled = model.training_windows(training.train)
     if not any(gold.any() for _, gold in labelled):
         raise InputError(
@@ -62,4 +63,5 @@ def fine_tune(
         patience=settings.patience,
     )
     history = train(model, objective, regime, training.seed, training.scratch)
+    model.cache = None
     return model, {**diagnostics, **history, "bias": model.bias.item()}

@@ -30,6 +30,7 @@ class Tagger(nn.Module):
     bias: Tensor
     """The one of `settings.biases` that validation chose."""
     cache: Cache | None = None
+    """Set only while it trains, so that the speed of extraction is that of new documents."""
 
     def __init__(self, settings: TaggerSettings) -> None:
         super().__init__()

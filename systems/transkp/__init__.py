@@ -36,6 +36,7 @@ _PROFILES: dict[str, dict[str, Any]] = {
     "cpu": {
         **BUDGETS["cpu"],
         **_SMALL,
+        "epoch_pieces": 100_000,
         "words": 24_000,
         "layers": 2,
         "width": 128,

@@ -1,0 +1,86 @@
+"""Small files and systems for tests to work with."""
+
+import gzip
+import json
+import subprocess
+import sys
+import textwrap
+import time
+from pathlib import Path
+
+import bench
+
+ROOT = Path(__file__).parents[1]
+TEXT = (
+    "Tidal turbines lose power as their blades erode. We measured blade erosion on twelve tidal turbines, "
+    "and trained a neural network to predict the power loss from sediment load."
+)
+
+
+def write_lines(path, records):
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(json.dumps(record) + "\n" for record in records))
+    return path
+
+
+def read_lines(path):
+    opener = gzip.open if str(path).endswith(".gz") else open
+    with opener(path, "rt") as file:
+        return [json.loads(line) for line in file]
+
+
+def demo_records(split):
+    return read_lines(ROOT / "datasets" / "demo" / f"{split}.jsonl")
+
+
+def write_dataset(folder, **splits):
+    for split, records in splits.items():
+        write_lines(Path(folder) / f"{split}.jsonl", records)
+    return Path(folder)
+
+
+def write_system(body, name="Mine", path="mine.py"):
+    """A file with a subclass of bench.System that has this body, as `--systems` names it."""
+    imports = "import json, os, pathlib, time\nimport bench\n"
+    Path(path).write_text(
+        f"{imports}class {name}(bench.System):\n{textwrap.indent(textwrap.dedent(body), '    ')}\n"
+    )
+    return f"{path}:{name}"
+
+
+TITLE_WORDS = """
+def extract(self, doc, k):
+    return [bench.Keyphrase(word, 1.0) for word in doc.title.split()]
+"""
+
+
+def training(train, selection, folder, seed=0):
+    from bench.cache import Cache
+    from bench.data.domain import Domain
+    from bench.data.library import Split
+
+    scratch = Path(folder, "scratch")
+    scratch.mkdir(parents=True, exist_ok=True)
+    domain = Domain((Split("tiny", tuple(train), None),))
+    return bench.Training(train, selection, seed, "cpu", Cache(Path(folder, "cache")), scratch, domain)
+
+
+def start(line):
+    """`bench` in a process of its own."""
+    return subprocess.Popen([sys.executable, "-m", "bench", *line.split()], stdout=subprocess.PIPE, text=True)
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+
+
+def snapshot(folder):
+    return {
+        path: (path.read_bytes(), path.stat().st_mtime_ns)
+        for path in Path(folder).rglob("*")
+        if path.is_file()
+    }

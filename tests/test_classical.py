@@ -1,0 +1,146 @@
+"""The classical systems, through `load_system`."""
+
+import logging
+import math
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from helpers import TEXT, training
+from hypothesis import given
+from hypothesis import strategies as st
+
+import bench
+from bench import registry, text
+from systems.kea import discretise
+from systems.textrank import pagerank
+
+CLASSICAL = registry.groups()["classical"]
+ODD_TEXTS = ["", " \n", "Turbines", "the of and it", "?! ... --", "12 34", "潮汐 涡轮机", "a\tb\u00a0c\0"]
+
+
+@pytest.fixture(scope="module", params=CLASSICAL)
+def system(request):
+    return bench.load_system(request.param, trained_on="demo")
+
+
+def test_the_group():
+    assert set(CLASSICAL) == {"tfidf", "textrank", "singlerank", "kea", "maui", "yake", "rakun"}
+
+
+def test_at_most_k_phrases_best_first(system):
+    for k in (0, 1, 3):
+        found = system.extract(TEXT, k)
+        assert len(found) == k
+        assert [phrase.score for phrase in found] == sorted((phrase.score for phrase in found), reverse=True)
+    assert system.extract(bench.Document(body=TEXT), k=3) == found
+
+
+@pytest.mark.parametrize("passage", ODD_TEXTS)
+def test_odd_texts_and_what_came_before_them(system, passage):
+    before = system.extract(TEXT, 10)
+    assert all(
+        phrase.text.lower() in " ".join(passage.lower().split()) for phrase in system.extract(passage, 10)
+    )
+    assert system.extract(TEXT, 10) == before
+
+
+@pytest.mark.parametrize("passage", ["", "the of and it", "?! ... --"])
+def test_no_content_gives_no_phrases(system, passage):
+    assert system.extract(passage, 10) == []
+
+
+def test_order_of_documents_does_not_matter(system):
+    documents = [example.document for example in bench.load_dataset("demo")]
+    assert system.extract_batch(documents[::-1]) == system.extract_batch(documents)[::-1]
+
+
+@pytest.mark.parametrize("space", ["\t", "\u00a0"])
+def test_the_kind_of_space_does_not_matter(system, space):
+    assert system.extract(TEXT.replace(" ", space), 5) == system.extract(TEXT, 5)
+
+
+def test_a_saved_system_gives_the_same_phrases(system):
+    system.save("saved")
+    assert bench.load_system("saved").extract(TEXT) == system.extract(TEXT)
+
+
+@given(st.lists(st.sampled_from([*"abÉ½ﬁ’'-/.,+# \n1", "sea ", "Walls "]), max_size=30).map("".join))
+def test_own_systems_spell_phrases_as_in_the_text(system, passage):
+    found = [phrase.text for phrase in system.extract(f"Sea {passage} walls", 20)]
+    if system.name not in ("yake", "rakun"):
+        assert all("".join(phrase.split()) in "".join(f"Sea {passage} walls".split()) for phrase in found)
+        assert len({text.key(phrase) for phrase in found}) == len(found)
+
+
+def test_tfidf_is_count_times_smoothed_idf(tmp_path):
+    system = bench.load_system("tfidf")
+    with pytest.raises(bench.InputError, match="--trained-on"):
+        system.extract(TEXT)
+    corpus = [bench.Example(bench.Document(body=body), ()) for body in ("kelp kelp", "kelps, reef", "dune")]
+    system.fit(training(corpus[:2], corpus[2:], tmp_path))
+    expected = {"Kelp": 2 * math.log2(4 / 3), "gull": 2.0, "Kelp gull": 2.0, "reef": 1.0}
+    assert dict(system.extract("Kelp gull. The kelps of x reef", None)) == pytest.approx(expected)
+
+
+def test_graph_rankers_take_the_longest_runs_of_nouns_and_adjectives():
+    found = bench.load_system("singlerank").extract(
+        "We quickly measured severe blade erosion in real-time control."
+    )
+    assert {phrase.text for phrase in found} == {"severe blade erosion", "real-time control"}
+
+
+def test_pagerank_solves_its_equation():
+    sources, targets = np.array([0, 1, 1, 2, 1, 2]), np.array([1, 0, 2, 1, 2, 1])
+    steps = np.array([[0, 1, 0, 0], [1 / 3, 0, 2 / 3, 0], [0, 1, 0, 0], [1 / 4] * 4])
+    exact = np.linalg.solve(np.eye(4) - 0.85 * steps.T, np.full(4, 0.15 / 4))
+    assert pagerank(sources, targets, 4, 0.85) == pytest.approx(exact, abs=5e-4)
+
+
+def test_discretisation_cuts_where_the_class_changes_and_not_in_noise():
+    values = np.arange(300.0)
+    assert discretise(values, (values >= 100) & (values < 200)).tolist() == [99.5, 199.5]
+    assert discretise(values, np.random.default_rng(0).random(300) < 0.3).size == 0
+
+
+def test_mauis_table_of_nodes_predicts_as_the_tree_it_came_from():
+    from sklearn.tree import DecisionTreeClassifier
+
+    features = np.random.default_rng(1).random((600, 6))
+    labels = features[:, 0] + features[:, 3] * features[:, 5] > 0.9
+    maui, bag = (
+        bench.load_system("maui", trees=1, leaf_size=5),
+        np.random.default_rng(0).integers(600, size=600),
+    )
+    tree = DecisionTreeClassifier(criterion="entropy", min_samples_leaf=5, random_state=0).fit(
+        features[bag], labels[bag]
+    )
+    assert maui.score(maui.learn(features, labels, 0), features) == pytest.approx(
+        tree.predict_proba(features)[:, 1]
+    )
+
+
+def test_an_exception_inside_yake_is_raised(monkeypatch):
+    monkeypatch.setattr("yake.core.yake.DataCore", lambda **_: 1 / 0)
+    logging.disable(logging.CRITICAL)
+    try:
+        with pytest.raises(ZeroDivisionError):
+            bench.load_system("yake").extract(TEXT)
+    finally:
+        logging.disable(logging.NOTSET)
+
+
+def test_a_misspelt_setting_is_an_error():
+    with pytest.raises(bench.InputError, match="Did you mean 'dedup_lim'"):
+        bench.load_system("yake", dedupLim=0.5)
+
+
+def test_classical_systems_load_no_torch_and_leave_logging_alone():
+    program = (
+        "import bench, logging, sys\n"
+        f"for name in {CLASSICAL}: bench.load_system(name, trained_on='demo', device='cpu').extract({TEXT!r})\n"
+        "print('torch' in sys.modules, logging.root.handlers)"
+    )
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
+    assert (done.stdout, done.stderr) == ("False []\n", "")

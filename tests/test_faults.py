@@ -1,0 +1,107 @@
+"""Systems that misbehave, runs that are killed, and files that are damaged."""
+
+import errno
+import json
+from pathlib import Path
+
+import pytest
+from helpers import TITLE_WORDS, demo_records, read_lines, snapshot, start, wait_for, write_system
+
+import bench
+
+VICTIM = demo_records("test")[3]["id"]
+FAULTY = """
+def extract(self, doc, k):
+    print("noise")
+    if doc.id == {victim!r} and not os.path.exists("mended"):
+        {fault}
+    return [bench.Keyphrase(word, 1.0) for word in doc.title.split()]
+"""
+BATCHED = "def extract_batch(self, docs, k):\n    return [self.extract(doc, k) for doc in docs]"
+
+
+@pytest.mark.parametrize(
+    ("fault", "error", "extra"),
+    [
+        ("1 / 0", "ZeroDivisionError", ""),
+        ("1 / 0", "ZeroDivisionError", BATCHED),
+        ("raise SystemExit", "SystemExit", ""),
+        ("return ['bare string']", "TypeError", ""),
+        ("time.sleep(60)", "TimeoutError", ""),
+    ],
+)
+def test_a_fault_costs_one_document_and_is_tried_again(cli, fault, error, extra):
+    line = f"run --systems {write_system(FAULTY.format(victim=VICTIM, fault=fault) + extra)} --datasets demo --timeout 2 --json"
+    (cell,) = cli(line, status=1).json
+    assert cell["status"] == "failed"
+    assert [line["id"] for line in read_lines(cell["predictions"]) if not line["keyphrases"]] == [VICTIM]
+    assert (
+        f"1 of 24 documents failed and score as having no prediction; the first, {VICTIM!r}, with {error}"
+        in Path("reports/local/table2.md").read_text()
+    )
+    Path("mended").touch()
+    assert cli(line).json[0]["scores"]["R@M"] >= cell["scores"]["R@M"] > 0
+
+
+def test_a_system_that_kills_its_worker_costs_only_its_cell(cli):
+    killer = write_system(FAULTY.format(victim=VICTIM, fault="os._exit(7)"))
+    result = cli(f"run --systems {killer},textrank --datasets demo --jobs 1 --json", status=1)
+    assert [cell["status"] for cell in result.json] == ["failed", "ok"]
+    assert "exit code 7" in result.err
+
+
+def test_a_killed_run_resumes_and_its_workers_end_with_it(cli):
+    fault = "pathlib.Path('pid').write_text(str(os.getpid())); time.sleep(60)"
+    line = f"run --systems textrank,{write_system(FAULTY.format(victim=VICTIM, fault=fault))} --datasets demo --jobs 1 --json"
+    with start(line) as process:
+        wait_for(lambda: Path("pid").exists())
+        process.kill()
+    Path("mended").touch()
+    resumed = cli(line)
+    assert "1 computed, 1 reused" in resumed.err
+    assert [cell["scores"] for cell in resumed.json] == [
+        cell["scores"] for cell in cli(line, "--results", "fresh").json
+    ]
+    status = Path("/proc", Path("pid").read_text(), "status")
+    wait_for(lambda: not status.exists() or "zombie" in status.read_text(), 10)
+
+
+def test_two_runs_at_once_corrupt_nothing_and_print_only_json(cli):
+
+    line = f"run --systems kea,{write_system(FAULTY.format(victim='', fault='pass'))} --datasets demo --json"
+    with start(line) as first, start(line) as second:
+        outputs = [json.loads(process.communicate()[0]) for process in (first, second)]
+    again = cli(line)
+    assert outputs == [again.json] * 2
+    assert "0 computed" in again.err
+
+
+@pytest.mark.parametrize("pattern", ["cells/*/*/*.json", "cells/*/*/*.jsonl.gz", "datasets/*"])
+def test_a_damaged_file_is_named_by_report_and_remade_by_run(cli, pattern):
+    line = f"run --systems {write_system(TITLE_WORDS)} --datasets demo --json"
+    cells = cli(line).json
+    (path,) = Path("results/local").glob(pattern)
+    path.write_bytes(path.read_bytes()[:40])
+    assert f"{path} is damaged" in cli("report", status=2).err
+    assert cli(line).json == cells
+
+
+def test_a_full_disk_gets_a_message_and_loses_nothing(cli, monkeypatch):
+    line = f"run --systems {write_system(TITLE_WORDS)} --datasets demo"
+    cli(line)
+    before = snapshot("results")
+
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("os.fsync", full)
+    assert "No space left on device" in cli(line, "--seeds", 1, status=1).err
+    assert snapshot("results") == before
+
+
+@pytest.mark.parametrize(
+    "passage", ["Short words. " + "x" * 100_000, "word " * 2_000_001], ids=["token", "document"]
+)
+def test_input_past_a_limit_is_refused(passage):
+    with pytest.raises(bench.InputError, match="the limit is"):
+        bench.load_system("yake").extract(passage)

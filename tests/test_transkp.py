@@ -1,0 +1,107 @@
+"""TransKP's decoding, and its word vectors."""
+
+import io
+import zipfile
+from pathlib import Path
+
+import pytest
+import torch
+from helpers import TEXT
+
+import bench
+from systems.neural.batching import collate
+from systems.neural.vocabulary import WordVocabulary
+from systems.transkp import TransKpSettings, glove
+from systems.transkp.network import TransKpTagger
+
+VECTORS = "the 1 0 0\nzebra 0 2 0\nof 0 0 3\n"
+
+
+@pytest.fixture(params=[True, False], ids=["aligned", "as-published"])
+def model(request):
+    torch.manual_seed(2)
+    settings = TransKpSettings(layers=2, width=16, heads=2, feed_forward=32, aligned=request.param)
+    model = TransKpTagger(settings, WordVocabulary(sorted(set(TEXT.lower().split())))).eval()
+    torch.nn.init.normal_(model.classifier.weight)
+    model.tags.weight.data *= 0.3
+    return model
+
+
+def batch_of(model, *passages):
+    return collate([model.encode(passage, whole=True).windows[0] for passage in passages], model.device)
+
+
+@torch.no_grad()
+def test_cached_decoding_equals_decoding_each_step_from_scratch(model):
+    passages = [TEXT, "Blade erosion on twelve turbines"]
+    ((found, probabilities),) = model.predict(batch_of(model, *passages), [0.0])
+    assert len(found[0].unique()) > 1
+    for row, passage in enumerate(passages):
+        alone = batch_of(model, passage)
+        own = torch.zeros_like(alone.inputs)
+        for step in range(int(alone.lengths)):
+            probability, own[0, step] = model.scores_given(alone, own)[0, step].softmax(0).max(0)
+            assert (own[0, step], probability.item()) == (
+                found[row, step],
+                pytest.approx(probabilities[row, step].item(), abs=1e-5),
+            )
+
+
+@torch.no_grad()
+def test_a_step_sees_earlier_tags_but_never_its_own_or_later_ones(model):
+    batch = batch_of(model, TEXT)
+    gold = torch.zeros_like(batch.inputs)
+    other = gold.clone()
+    other[0, 10:] = 2
+    changed = (model.scores_given(batch, gold) != model.scores_given(batch, other)).any(-1)[0]
+    assert changed.nonzero()[0].item() == 11
+
+
+def embedding(system, word):
+    return system.model.words.weight[system.model.vocabulary.ids(word)[0]]
+
+
+@pytest.mark.parametrize("content", [VECTORS, "\ufeff3 3\r\n" + VECTORS.replace("\n", " \r\n")])
+def test_any_file_of_vectors_starts_the_embeddings_and_is_not_needed_afterwards(content):
+    Path("mine.txt").write_bytes(content.encode())
+    bench.load_system("transkp-glove", profile="smoke", trained_on="demo", vectors="mine.txt", epochs=1).save(
+        "model"
+    )
+    Path("mine.txt").unlink()
+    assert embedding(bench.load_system("model"), "zebra").tolist() == pytest.approx(
+        [0, 2 / (14 / 3) ** 0.5, 0]
+    )
+
+
+def test_other_vectors_are_never_shown_as_glove_and_their_content_is_in_the_key(cli, tmp_path):
+    Path("mine.txt").write_text(VECTORS)
+    line = f"run --systems transkp-glove --datasets demo --profile smoke --set transkp-glove.vectors={tmp_path}/mine.txt --json"
+    assert cli(line).json[0]["system"] == "transkp[vectors=mine.txt]"
+    assert "glove" not in Path("reports/local/table2.md").read_text().lower()
+    Path("mine.txt").write_text(VECTORS.replace("3", "4"))
+    assert cli(line, "--dry-run").json[0]["plan"] != "stored"
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [("a 1 2\nb 1\n", "line 2"), ("a 1 x\n", "line 1"), ("a nan\n", "line 1"), ("", "no vectors")],
+)
+def test_a_bad_file_of_vectors_is_named(content, message):
+    Path("mine.txt").write_text(content)
+    with pytest.raises(bench.InputError, match=message):
+        bench.load_system("transkp", profile="smoke", trained_on="demo", vectors="mine.txt")
+
+
+def test_glove_is_downloaded_checked_and_read_from_its_archive_but_never_under_smoke(server, monkeypatch):
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as bundle:
+        bundle.writestr(glove.MEMBER, VECTORS)
+    whole = archive.getvalue()
+    server.answers[f"/{glove._LOCATION}"] = [(200, whole.replace(b"zebra", b"zebro"), {}), (200, whole, {})]
+    monkeypatch.setenv("HF_ENDPOINT", server.url)
+    with pytest.raises(bench.UnavailableError, match="not downloaded"):
+        bench.load_system("transkp-glove", profile="smoke")
+    assert not server.requests
+    system = bench.load_system("transkp-glove", profile="smoke", trained_on="demo", download=True, epochs=1)
+    assert embedding(system, "zebra").argmax() == 1
+    assert len(server.requests) == 2
