@@ -1,18 +1,21 @@
 """The Python API (docs/python.md). The commands are thin layers over it."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from bench import cache, defaults, devices
-from bench.data.cards import find_card
+from bench.data.cards import Card, bundled_cards, find_card
 from bench.data.library import Library
 from bench.documents import Example
-from bench.errors import InputError
+from bench.errors import InputError, unknown
 from bench.registry import Reference, registered
+from bench.reporting import comparison
 from bench.reporting.board import Board, latest_profile
-from bench.reporting.report import write_report
+from bench.reporting.papers import paper_tables
 from bench.results.scored import Result, Scorer, score_fields
 from bench.results.store import Store
 from bench.running import request
@@ -22,7 +25,7 @@ from bench.running.run import Run, check_seeds
 from bench.saved import open_model
 from bench.scoring import matching, predictions
 from bench.scoring.metrics import CUTOFFS, Tally, parse_cutoffs
-from bench.scoring.protocols import find_protocol
+from bench.scoring.protocols import Protocol, find_protocol
 from bench.system import System
 
 
@@ -83,6 +86,7 @@ def run(
     *,
     reports: str | Path | None = defaults.REPORTS,
     protocol: str = "present",
+    pair: str | Sequence[str] | None = None,
     **options: Any,
 ) -> list[Result]:
     """Compute the cells that are missing, score them all, and write the reports unless `reports` is None.
@@ -90,10 +94,12 @@ def run(
     `options` are the fields of `bench.running.run.Run`, which are the command's options.
     """
     rules, requested = find_protocol(protocol), Run(systems, datasets, **options)
-    cells = requested.execute()
+    rivals, library = _read_pair(pair), Library(requested.data_dir)
+    cells = requested.execute(library)
     scorer, profile = Scorer(Store(requested.results)), requested.resolved_profile
     if reports is not None:
-        write_report(Board(scorer, scorer.store.cells(), profile), rules, Path(reports).expanduser())
+        board = Board(scorer, scorer.store.cells(), profile)
+        _write_report(board, rules, reports, rivals, library, [cell.card for cell in cells])
     return [replace(scorer.result(cell.record, rules, profile), reused=cell.stored) for cell in cells]
 
 
@@ -143,12 +149,70 @@ def report(
     profile: str | None = None,
     protocol: str = "present",
     gold: str = "present",
+    pair: str | Sequence[str] | None = None,
+    data_dir: str | Path | None = None,
+    datasets: request.Datasets | None = None,
 ) -> list[Result]:
-    """Rebuild the reports from a results folder. The profile defaults to that of the latest run."""
+    """Rebuild the reports from a results folder. The profile defaults to that of the latest run.
+
+    Only the explorer needs texts. It finds them in `data_dir`, and a user's own at the paths in `datasets`.
+    """
     rules, board = find_protocol(protocol, gold), open_board(results, profile)
     if reports is not None:
-        write_report(board, rules, Path(reports).expanduser())
+        cards = [wanted.item for wanted in request.resolve_datasets(datasets)] if datasets else []
+        _write_report(board, rules, reports, _read_pair(pair), Library(data_dir), cards)
     return [board.scorer.result(record, rules, board.profile) for record in board.cells]
+
+
+def compare(
+    first: str,
+    second: str,
+    results: str | Path = defaults.RESULTS,
+    *,
+    datasets: str | Iterable[str] | None = None,
+    metric: str = "F1@10",
+    profile: str | None = None,
+    protocol: str = "present",
+    gold: str = "present",
+    seed: int = 0,
+) -> list[comparison.Comparison]:
+    """A paired bootstrap test of two systems in a results folder, on each dataset that both have."""
+    check_seeds([seed])
+    rules, board = find_protocol(protocol, gold), open_board(results, profile)
+    return comparison.compare(board, (first, second), rules, metric, request.names(datasets or ()), seed)
+
+
+def _write_report(
+    board: Board,
+    rules: Protocol,
+    reports: str | Path,
+    pair: tuple[str, str] | None,
+    library: Library,
+    cards: Iterable[Card],
+) -> None:
+    from bench.reporting.report import write_report  # It brings in matplotlib, which takes a second.
+
+    known = bundled_cards() | {card.name: card for card in cards}
+    for label in pair or ():
+        if label not in (names := [*board.labels, *paper_tables()["table2"].columns]):
+            raise unknown("system for --pair", label, dict.fromkeys(names))
+
+    def texts(name: str, data_hash: str) -> Sequence[Example] | None:
+        with suppress(InputError):
+            if name in known and library.local_path(known[name], "test"):
+                test = library.test(known[name])
+                return test.examples if test.hash == data_hash else None
+        return None
+
+    write_report(board, rules, Path(reports).expanduser(), pair, texts)
+
+
+def _read_pair(pair: str | Sequence[str] | None) -> tuple[str, str] | None:
+    # A comma between brackets belongs to a column's settings.
+    names = re.split(r",(?![^\[]*\])", pair) if isinstance(pair, str) else pair
+    if names is not None and len(names) != 2:
+        raise InputError(f"--pair takes two systems, as in yake,tfidf, not {pair!r}.")
+    return None if names is None else (names[0].strip(), names[1].strip())
 
 
 def open_board(results: str | Path, profile: str | None) -> Board:

@@ -123,7 +123,8 @@ def update_baseline(
     for verdict in verdicts:
         if verdict.error:
             raise BenchError(
-                f"{path} is unchanged, because {verdict.before.system} on {verdict.before.dataset} failed: {verdict.error}"
+                f"{path} is unchanged, because {verdict.before.system} on {verdict.before.dataset} "
+                f"failed: {verdict.error}"
             )
         known[verdict.after.system, verdict.after.dataset] = verdict.after
     files.write_text(path, Baseline(slices=list(known.values())).model_dump_json(indent=1) + "\n")
@@ -175,7 +176,8 @@ def _select(slices: list[Slice], path: Path, systems: Any, datasets: Any) -> lis
             }
             if missing & named or missing == wanted:
                 raise InputError(
-                    f"{path} has no slice for {', '.join(sorted(missing & named or missing))}. Add it with --update."
+                    f"{path} has no slice for {', '.join(sorted(missing & named or missing))}. "
+                    "Add it with --update."
                 )
             slices = [piece for piece in slices if getattr(piece, field) in wanted]
     return slices

@@ -14,6 +14,7 @@ WORD = r"[\p{L}\p{N}\p{M}]+(?:\+\+|\#)?"
 
 _SEPARATOR = r"\s\x1c-\x1f\p{Dash}\xad/"  # White space as `str.split` has it, hyphens, dashes and slashes.
 _TOKEN = regex.compile(rf"{WORD}|[^{_SEPARATOR}]")
+_PART = regex.compile(rf"{WORD}|.")
 
 
 def normalise(text: str) -> str:
@@ -33,6 +34,11 @@ def stems(text: str) -> list[str]:
 def key(phrase: str, *, stemmed: bool = False) -> str:
     """Two phrases match when their keys are equal. Porter is not idempotent, hence `stemmed`."""
     return " ".join(tokens(phrase) if stemmed else stems(phrase))
+
+
+def spelled_stems(chunk: str) -> list[tuple[str, str]]:
+    """A run of characters with no space, cut into its tokens and separators, each with its key."""
+    return [(part, key(part)) for part in _PART.findall(chunk)]
 
 
 class KeyedText:

@@ -4,11 +4,13 @@ _KINDS = {
     "determiners": """a an the this that these those each every either neither some any no all both few
         many much more most less least several other others another such same own various enough""",
     "pronouns": """i me my mine myself we us our ours ourselves you your yours yourself yourselves he him his
-        himself she her hers herself it its itself they them their theirs themselves who whom whose which what
-        whatever whichever whoever someone something anyone anything everyone everything nobody nothing none""",
+        himself she her hers herself it its itself they them their theirs themselves who whom whose
+        which what whatever whichever whoever someone something anyone anything everyone everything nobody
+        nothing none""",
     "prepositions": """about above across after against along among amongst around as at before behind below
         beside besides between beyond by despite down during except for from in inside into of off on onto out
-        over per since through throughout to toward towards under unlike until up upon via with within without""",
+        over per since through throughout to toward towards under unlike until up upon via with within
+        without""",
     "conjunctions": """and or but nor so yet if because although though unless whereas whether while than when
         whenever where wherever whereby wherein why how""",
     "auxiliaries": """am is are was were be been being have has had having do does did doing done can cannot

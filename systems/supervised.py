@@ -44,8 +44,9 @@ class CandidateClassifier(TfIdf):
         features, labels = map(np.concatenate, zip(*self._instances(training), strict=True))
         if labels.all() or not labels.any():
             raise InputError(
-                f"{self.name} needs candidates that are gold and others that are not, but {labels.sum()} of the "
-                f"{len(labels)} in its training documents are gold. Check that the keywords occur in the texts."
+                f"{self.name} needs candidates that are gold and others that are not, but {labels.sum()} "
+                f"of the {len(labels)} in its training documents are gold. Check that the keywords occur "
+                "in the texts."
             )
         self._model = self.learn(features, labels, training.seed)
 

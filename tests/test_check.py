@@ -13,7 +13,9 @@ NOTHING = "def extract(self, doc, k):\n    return [bench.Keyphrase('the', 1.0)]"
 def baseline(cli):
     write_dataset("mine", test=demo_records("test"))
     cli(
-        f"check --update --systems {write_system(TITLE_WORDS)} --datasets mine --baseline ci/base.json --limit 20"
+        f"check --update --systems {write_system(TITLE_WORDS)} --datasets mine --baseline ci/base.json",
+        "--limit",
+        20,
     )
     return Path("ci/base.json")
 

@@ -139,7 +139,8 @@ def test_a_misspelt_setting_is_an_error():
 def test_classical_systems_load_no_torch_and_leave_logging_alone():
     program = (
         "import bench, logging, sys\n"
-        f"for name in {CLASSICAL}: bench.load_system(name, trained_on='demo', device='cpu').extract({TEXT!r})\n"
+        f"for name in {CLASSICAL}:\n"
+        f"    bench.load_system(name, trained_on='demo', device='cpu').extract({TEXT!r})\n"
         "print('torch' in sys.modules, logging.root.handlers)"
     )
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)

@@ -31,7 +31,8 @@ BATCHED = "def extract_batch(self, docs, k):\n    return [self.extract(doc, k) f
     ],
 )
 def test_a_fault_costs_one_document_and_is_tried_again(cli, fault, error, extra):
-    line = f"run --systems {write_system(FAULTY.format(victim=VICTIM, fault=fault) + extra)} --datasets demo --timeout 2 --json"
+    system = write_system(FAULTY.format(victim=VICTIM, fault=fault) + extra)
+    line = f"run --systems {system} --datasets demo --timeout 2 --json"
     (cell,) = cli(line, status=1).json
     assert cell["status"] == "failed"
     assert [line["id"] for line in read_lines(cell["predictions"]) if not line["keyphrases"]] == [VICTIM]
@@ -52,7 +53,8 @@ def test_a_system_that_kills_its_worker_costs_only_its_cell(cli):
 
 def test_a_killed_run_resumes_and_its_workers_end_with_it(cli):
     fault = "pathlib.Path('pid').write_text(str(os.getpid())); time.sleep(60)"
-    line = f"run --systems textrank,{write_system(FAULTY.format(victim=VICTIM, fault=fault))} --datasets demo --jobs 1 --json"
+    system = write_system(FAULTY.format(victim=VICTIM, fault=fault))
+    line = f"run --systems textrank,{system} --datasets demo --jobs 1 --json"
     with start(line) as process:
         wait_for(lambda: Path("pid").exists())
         process.kill()

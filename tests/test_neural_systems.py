@@ -117,9 +117,9 @@ def test_replacing_the_test_gold_changes_no_prediction(monkeypatch):
 
 
 def test_one_language_model_serves_all_heads_and_seeds_and_cells_keep_what_figures_need(cli):
-    options = "--profile smoke --jobs 1 --set tntkid.context=64"
-    line = f"run --systems tntkid,tntkid-lm-bpe --datasets demo --seeds 0,1 {options} --set tntkid-lm-bpe.context=64"
-    cells = cli(line, "--json").json
+    options = "--profile smoke --set tntkid.context=64"
+    line = f"run --systems tntkid,tntkid-lm-bpe --datasets demo --seeds 0,1 --jobs 1 {options} --json"
+    cells = cli(line, "--set", "tntkid-lm-bpe.context=64").json
     assert cells[0]["scores"] != cells[1]["scores"]
     assert sum(path.is_dir() for path in Path("cache/language-models").iterdir()) == 1
     store = Store("results/local")
@@ -133,7 +133,7 @@ def test_one_language_model_serves_all_heads_and_seeds_and_cells_keep_what_figur
     assert (
         len(
             cli(
-                f"extract --system tntkid --trained-on demo {options.replace('--jobs 1', '')} -",
+                f"extract --system tntkid --trained-on demo {options} -",
                 stdin=TEXT * 9,
             ).out.splitlines()
         )

@@ -69,7 +69,11 @@ def test_a_limited_run_neither_replaces_nor_passes_for_a_full_one(cli):
 
 
 def test_an_edited_system_or_helper_or_dataset_is_never_stale_and_undoing_it_is_free():
-    body = "def extract(self, doc, k):\n    import neighbour\n    return [bench.Keyphrase(doc.title.split()[{}], neighbour.X)]"
+    body = """
+    def extract(self, doc, k):
+        import neighbour
+        return [bench.Keyphrase(doc.title.split()[{}], neighbour.X)]
+    """
     data = write_lines("d.jsonl", demo_records("test"))
 
     def run(word=0, score=1):

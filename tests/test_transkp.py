@@ -75,7 +75,8 @@ def test_any_file_of_vectors_starts_the_embeddings_and_is_not_needed_afterwards(
 
 def test_other_vectors_are_never_shown_as_glove_and_their_content_is_in_the_key(cli, tmp_path):
     Path("mine.txt").write_text(VECTORS)
-    line = f"run --systems transkp-glove --datasets demo --profile smoke --set transkp-glove.vectors={tmp_path}/mine.txt --json"
+    line = "run --systems transkp-glove --datasets demo --profile smoke --json"
+    line += f" --set transkp-glove.vectors={tmp_path}/mine.txt"
     assert cli(line).json[0]["system"] == "transkp[vectors=mine.txt]"
     assert "glove" not in Path("reports/local/table2.md").read_text().lower()
     Path("mine.txt").write_text(VECTORS.replace("3", "4"))

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from bench.cli import check, data, extract, listing, run, score
+from bench.cli import check, compare, data, extract, listing, run, score
 from bench.cli.console import command
 
 app = typer.Typer(
@@ -15,7 +15,15 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for function in (run.run, score.score, run.report, check.check, extract.extract, extract.train):
+for function in (
+    run.run,
+    score.score,
+    run.report,
+    compare.compare,
+    check.check,
+    extract.extract,
+    extract.train,
+):
     app.command()(command(function))
 app.command("list")(command(listing.list_all))
 

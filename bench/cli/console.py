@@ -33,9 +33,8 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
         except BrokenPipeError:
             raise
         except OSError as error:
-            say(
-                f"Error: {error.strerror or error}{f': {error.filename}' if error.filename else ''}. What had finished is kept."
-            )
+            where = f": {error.filename}" if error.filename else ""
+            say(f"Error: {error.strerror or error}{where}. What had finished is kept.")
             raise typer.Exit(1) from None
 
     return guarded

@@ -34,6 +34,9 @@ Corpus = Annotated[
 ]
 Jobs = Annotated[int | None, Option(help="How many cores to use. [default: all]")]
 Device = Annotated[str | None, Option(help="cpu, cuda or cuda:N. [default: every GPU, or the CPU]")]
+Pair = Annotated[
+    str | None, Option(help="The two systems of the keyword-count and overlap figures.", metavar="A,B")
+]
 Json = Annotated[bool, Option("--json", help="Print only JSON.")]
 
 

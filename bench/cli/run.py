@@ -23,6 +23,7 @@ def run(
     reports: o.Reports = defaults.REPORTS,
     profile: o.Profile = None,
     protocol: o.Protocol = "present",
+    pair: o.Pair = None,
     limit: o.Limit = None,
     seeds: Annotated[str, Option(help="The seeds to run, separated by commas.")] = "0",
     k: Annotated[int, Option("--k", help="How many phrases rankers are asked for.")] = 10,
@@ -60,7 +61,7 @@ def run(
         _show_plan(systems, datasets, options, as_json)
         return
     with console.working():
-        cells = api.run(systems, datasets, reports=reports, protocol=protocol, **options)
+        cells = api.run(systems, datasets, reports=reports, protocol=protocol, pair=pair, **options)
     _show(cells, as_json)
     states = Counter(
         "reused" if cell.reused else "computed" if cell.status == "ok" else cell.status for cell in cells
@@ -77,13 +78,27 @@ def report(
     profile: o.StoredProfile = None,
     protocol: o.Protocol = "present",
     gold: o.Gold = "present",
+    pair: o.Pair = None,
+    data_dir: o.DataDir = None,
+    datasets: Annotated[
+        str | None, Option(help="The paths of your own datasets, for the explorer's texts.")
+    ] = None,
     as_json: o.Json = False,
 ) -> None:
     """Rebuild the tables and figures from a results folder, under any protocol."""
     from bench import api
 
     with console.working():
-        cells = api.report(results, reports, profile=profile, protocol=protocol, gold=gold)
+        cells = api.report(
+            results,
+            reports,
+            profile=profile,
+            protocol=protocol,
+            gold=gold,
+            pair=pair,
+            data_dir=data_dir,
+            datasets=datasets,
+        )
     _show(cells, as_json)
     console.say(f"Reports are in {reports}.")
 

@@ -89,7 +89,8 @@ class Library:
         ((identifier, count),) = Counter(e.document.id for e in split.examples).most_common(1)
         if count > 1:
             raise InputError(
-                f"{self.path(card, 'test')} has {count} documents with the id {identifier!r}. Give each its own."
+                f"{self.path(card, 'test')} has {count} documents with the id {identifier!r}. "
+                "Give each its own."
             )
         return split
 

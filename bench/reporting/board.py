@@ -1,7 +1,7 @@
 """Which stored cells a report shows: one profile, and the newest cell for each place."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
@@ -47,6 +47,9 @@ class Row:
     limit: int | None
     record: DatasetRecord | None
     entries: dict[str, Entry]
+
+    def has(self, label: str) -> bool:
+        return label in self.entries and bool(self.entries[label].scored)
 
     @property
     def counts_in_averages(self) -> bool:
@@ -111,10 +114,33 @@ class Board:
                 rows += self._rows(dataset, limit, columns)
         return rows
 
+    @property
+    def main_labels(self) -> list[str]:
+        return [label for label, cell in self.systems.items() if "ablation" not in cell.groups]
+
+    def titles(self, labels: Sequence[str], preferred: Mapping[str, str] = {}) -> dict[str, str]:
+        """The papers' names for their systems, followed by any changed settings."""
+        tables = paper_tables()
+        names = {**tables["transkp"].columns, **tables["table2"].columns, **preferred}
+        systems = {label: self.systems[label].system for label in labels}
+        return {
+            label: names.get(system, system) + label.removeprefix(system) for label, system in systems.items()
+        }
+
+    def common(self, labels: Sequence[str], rows: Sequence[Row]) -> tuple[list[str], list[Row]]:
+        """The rows that all the systems have, and those systems: what can fairly be averaged.
+
+        A system with no scores, or with changed settings and only some of the rows, is left out.
+        """
+        scored = [label for label in labels if any(row.has(label) for row in rows)]
+        deciding = [label for label in scored if label == self.systems[label].system] or scored
+        shared = [row for row in rows if deciding and all(map(row.has, deciding))]
+        return [label for label in scored if shared and all(row.has(label) for row in shared)], shared
+
     def whole_row(self, dataset: str, label: str) -> Row | None:
         """The row in which a system has predictions for all of a dataset."""
         candidates = (row for row in self.rows if row.dataset == dataset and row.limit is None)
-        return next((row for row in candidates if label in row.entries and row.entries[label].scored), None)
+        return next((row for row in candidates if row.has(label)), None)
 
     def _rows(self, dataset: str, limit: int | None, columns: dict[str, list[CellRecord]]) -> list[Row]:
         """One row, or one for each version of the test set that the columns were run on."""

@@ -18,8 +18,9 @@ _HEADER = [
     "Removed",
 ]
 _NOTES = [
-    "Phrases is the mean number returned for a document, and the next column the share of them that do not occur in it.",
-    "Gold unread is the share of present gold that occurs only after the point where the system stopped reading.",
+    "Phrases is the mean number returned for a document, and the next column the share of them "
+    "that do not occur in it.",
+    "Gold unread is the share of present gold that occurs only beyond what the system read.",
     "Times are wall-clock times of the run that made each cell, with whatever else the machine was doing. "
     "Training is summed over folds, and includes shared work only where the cell had to do it itself.",
     "Learnt from counts one fold's training and selection documents; Removed, its copies of test documents.",

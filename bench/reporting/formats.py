@@ -31,7 +31,7 @@ _LONG_TABLE_ROWS = 45
 
 
 def write_table(table: Table, folder: Path, name: str) -> None:
-    for suffix, render in ((".md", markdown), (".tex", latex), (".csv", comma_separated)):
+    for suffix, render in FORMATS.items():
         files.write_text(folder / f"{name}{suffix}", render(table))
 
 
@@ -143,3 +143,6 @@ def comma_separated(table: Table) -> str:
 def _inert(text: str) -> str:
     """A spreadsheet runs a field that starts like a formula, unless an apostrophe comes first."""
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+FORMATS = {".md": markdown, ".tex": latex, ".csv": comma_separated}

@@ -28,6 +28,8 @@ class PaperTable:
     notes: list[str] = field(default_factory=list)
     rivals: list[str] = field(default_factory=list)
     """The two systems that the paper's figures compare."""
+    figure_dataset: str = ""
+    """The dataset of its figures that show only one."""
 
 
 @cache

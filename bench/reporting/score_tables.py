@@ -1,4 +1,4 @@
-"""The papers' tables of scores: TNT-KID's Tables 2 and 3, and TransKP's Table II."""
+"""Tables of scores: TNT-KID's Tables 2 and 3, TransKP's Table II, and a summary by system."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -14,128 +14,145 @@ from bench.scoring.significance import ALPHA, RESAMPLES, bootstrap, holm
 METRICS = ("F1@5", "F1@10")
 _TIED = Mark("°", "not significantly below the best")
 _LEGEND = (
-    f"Bold is the best on a dataset; ° is not significantly below it (paired bootstrap over documents, "
+    "Bold is the best on a dataset; ° is not significantly below it (paired bootstrap over documents, "
     f"{RESAMPLES:,} resamples, Holm's correction, level {ALPHA})."
 )
+_PHRASES = "Phrases is the mean number returned for a document."
 
 
 def table2(board: Board, protocol: Protocol) -> Table | None:
     return _by_dataset(
-        "Table 2: keyphrase extraction", board, protocol, column_titles(board, main_labels(board))
+        "Table 2: keyphrase extraction", _Sheet(board, protocol, board.titles(board.main_labels))
     )
 
 
 def table3(board: Board, protocol: Protocol) -> Table | None:
     columns = paper_tables()["table3"].columns
     labels = [label for name in columns for label, cell in board.systems.items() if cell.system == name]
-    labels += [
-        label for label, cell in board.systems.items() if "ablation" in cell.groups and label not in labels
-    ]
-    return _by_dataset("Table 3: TNT-KID's ablations", board, protocol, column_titles(board, labels, columns))
+    labels += [label for label in board.labels if label not in (*labels, *board.main_labels)]
+    return _by_dataset("Table 3: TNT-KID's ablations", _Sheet(board, protocol, board.titles(labels, columns)))
+
+
+def summary(board: Board, protocol: Protocol) -> Table | None:
+    """Table 2's F1@10 turned on its side, which suits many systems and sorting."""
+    sheet = _Sheet(board, protocol, board.titles(board.main_labels))
+    rows = [row for row in sheet.rows if any(map(row.has, sheet.titles))]
+    if not rows:
+        return None
+    columns = {row.title: sheet.ranked(row, "F1@10") for row in rows}
+    if sheet.averaged:
+        columns["Average"] = sheet.average([columns[row.title] for row in sheet.averaged])
+    columns["Phrases"] = [_mean(values, ".1f") for values in zip(*map(sheet.lengths, rows), strict=True)]
+    return sheet.sideways("F1@10 of each system", columns, [_PHRASES, *sheet.average_note])
 
 
 def transkp(board: Board) -> Table | None:
     """Systems as rows, with P, R and F1 on each of that paper's datasets."""
-    paper, protocol, caveats = paper_tables()["transkp"], find_protocol("transkp"), Caveats()
+    paper = paper_tables()["transkp"]
     names = dict.fromkeys(figure.dataset for figure in paper.figures)
     rows = [row for name in names for row in board.rows if row.dataset == name]
-    labels = [label for label in main_labels(board) if any(label in row.entries for row in rows)]
+    labels = [label for label in board.main_labels if any(label in row.entries for row in rows)]
     if not labels:
         return None
     published = {figure.system: figure.metric.partition("@")[2] for figure in paper.figures}
-    cutoffs = {
-        label: published.get(board.systems[label].system, "5" if board.systems[label].k else "M")
-        for label in labels
-    }
-    columns = [
-        _ranked(
-            row,
-            {label: f"{measure}@{cutoffs[label]}" for label in labels},
-            protocol,
-            caveats,
-            test=measure == "F1",
+    cells = {label: board.systems[label] for label in labels}
+    cutoffs = {label: published.get(cell.system, "5" if cell.k else "M") for label, cell in cells.items()}
+    titles = {label: title + " @5" * (cutoffs[label] == "5") for label, title in board.titles(labels).items()}
+    sheet = _Sheet(board, find_protocol("transkp"), titles)
+    columns = {
+        f"{row.title} {measure}": sheet.ranked(
+            row, [f"{measure}@{cutoffs[label]}" for label in labels], test=measure == "F1"
         )
         for row in rows
         for measure in ("P", "R", "F1")
-    ]
-    titles = [
-        title + " @5" * (cutoffs[label] == "5") for label, title in column_titles(board, labels).items()
-    ]
-    return Table(
-        "TransKP's Table II: precision, recall and F1",
-        ["Method", *(f"{row.title} {measure}" for row in rows for measure in ("P", "R", "F1"))],
-        [[list(line) for line in zip(titles, *columns, strict=True)]],
-        [
-            "Rankers are cut at five phrases, and the others are not cut.",
-            f"{_LEGEND} Only F1 is tested.",
-            *caveats.notes(),
-        ],
-        facts(board, protocol),
-    )
-
-
-def main_labels(board: Board) -> list[str]:
-    return [label for label, cell in board.systems.items() if "ablation" not in cell.groups]
-
-
-def column_titles(board: Board, labels: Sequence[str], preferred: Mapping[str, str] = {}) -> dict[str, str]:
-    """The papers' names for their systems, followed by any changed settings."""
-    tables = paper_tables()
-    names = {**tables["transkp"].columns, **tables["table2"].columns, **preferred}
-    systems = {label: board.systems[label].system for label in labels}
-    return {
-        label: names.get(system, system) + label.removeprefix(system) for label, system in systems.items()
     }
+    notes = ["Rankers are cut at five phrases, and the others are not cut. Only F1 is tested."]
+    return sheet.sideways("TransKP's Table II: precision, recall and F1", columns, notes)
 
 
-def facts(board: Board, protocol: Protocol) -> dict[str, str]:
-    return {"profile": board.profile, "signature": protocol.signature}
+class _Sheet:
+    """Some systems under one protocol. Each list of values has one for each system."""
 
-
-def _by_dataset(title: str, board: Board, protocol: Protocol, columns: Mapping[str, str]) -> Table | None:
-    rows = [row for row in board.rows if not row.entries.keys().isdisjoint(columns)]
-    if not rows:
-        return None
-    table = Table(title, ["Dataset", "Metric", *columns.values()], [], facts=facts(board, protocol))
-    caveats, figures = Caveats(), []
-    for row in rows:
-        figures.append(
-            [_ranked(row, dict.fromkeys(columns, metric), protocol, caveats) for metric in METRICS]
+    def __init__(self, board: Board, protocol: Protocol, titles: Mapping[str, str]) -> None:
+        self.protocol, self.titles, self.caveats = protocol, titles, Caveats()
+        self.facts = {"profile": board.profile, "signature": protocol.signature}
+        self.rows = [row for row in board.rows if not row.entries.keys().isdisjoint(titles)]
+        _, common = board.common(list(titles), [row for row in self.rows if row.counts_in_averages])
+        self.averaged = common if len(common) > 1 else []
+        self.average_note = [f"The average is over {', '.join(row.title for row in common)}."] * bool(
+            self.averaged
         )
-        entries = [row.entries.get(label) for label in columns]
-        lengths = [Value(entry.returned, ".1f") if entry and entry.scored else Value() for entry in entries]
-        table.blocks.append(
-            [[row.title, metric, *values] for metric, values in zip(METRICS, figures[-1], strict=True)]
+
+    def ranked(self, row: Row, metric: str | Sequence[str], *, test: bool = True) -> list[Value]:
+        """With the best in bold, and those that cannot be told from it marked."""
+        metrics = dict(
+            zip(self.titles, [metric] * len(self.titles) if isinstance(metric, str) else metric, strict=True)
         )
-        if any(length.number is not None for length in lengths):
-            table.blocks[-1].append([row.title, "Phrases", *lengths])
-    table.notes = [_LEGEND, "Phrases is the mean number returned for a document.", *caveats.notes()]
-    _add_averages(table, rows, figures)
-    return table
-
-
-def _ranked(
-    row: Row, metrics: Mapping[str, str], protocol: Protocol, caveats: Caveats, *, test: bool = True
-) -> list[Value]:
-    """Each system's value, with the best in bold and those that cannot be told from it marked."""
-    numbers = {
-        label: row.entries[label].values(protocol, m) if label in row.entries else []
-        for label, m in metrics.items()
-    }
-    values = dict(
-        zip(numbers, _bold_best([caveats.value(row, *pair) for pair in numbers.items()]), strict=True)
-    )
-    scored = [label for label in metrics if numbers[label]]
-    if test and len(scored) > 1:
-        estimates = bootstrap([(row.entries[label].tallies(protocol), metrics[label]) for label in scored])
-        best = max(estimates, key=lambda estimate: estimate.value)
-        others = {
-            label: best.minus(e).p_value for label, e in zip(scored, estimates, strict=True) if e is not best
+        numbers = {
+            label: row.entries[label].values(self.protocol, name) if row.has(label) else []
+            for label, name in metrics.items()
         }
-        for label, p_value in zip(others, holm(list(others.values())), strict=True):
-            if p_value >= ALPHA and not values[label].bold:
-                values[label] = replace(values[label], marks=(_TIED, *values[label].marks))
-    return list(values.values())
+        values = dict(
+            zip(
+                numbers, _bold_best([self.caveats.value(row, *pair) for pair in numbers.items()]), strict=True
+            )
+        )
+        scored = [label for label in metrics if numbers[label]]
+        if test and len(scored) > 1:
+            estimates = bootstrap(
+                [(row.entries[label].tallies(self.protocol), metrics[label]) for label in scored]
+            )
+            best = max(estimates, key=lambda estimate: estimate.value)
+            others = {
+                label: best.minus(e).p_value
+                for label, e in zip(scored, estimates, strict=True)
+                if e is not best
+            }
+            for label, p_value in zip(others, holm(list(others.values())), strict=True):
+                if p_value >= ALPHA and not values[label].bold:
+                    values[label] = replace(values[label], marks=(_TIED, *values[label].marks))
+        return list(values.values())
+
+    def lengths(self, row: Row) -> list[Value]:
+        return [
+            Value(row.entries[label].returned, ".1f") if row.has(label) else Value() for label in self.titles
+        ]
+
+    def average(self, lines: Sequence[Sequence[Value]]) -> list[Value]:
+        """A system that lacks one of the lines gets no average."""
+        columns = zip(*lines, strict=True)
+        return _bold_best(
+            [_mean(values) if all(v.number is not None for v in values) else Value() for values in columns]
+        )
+
+    def notes(self, own: Sequence[str]) -> list[str]:
+        return [_LEGEND, *own, *self.caveats.notes()]
+
+    def sideways(self, title: str, columns: Mapping[str, Sequence[Value]], notes: Sequence[str]) -> Table:
+        lines: list[list[str | Value]] = [
+            list(line) for line in zip(self.titles.values(), *columns.values(), strict=True)
+        ]
+        return Table(title, ["System", *columns], [lines], self.notes(notes), self.facts)
+
+
+def _by_dataset(title: str, sheet: _Sheet) -> Table | None:
+    if not sheet.rows:
+        return None
+    figures = {(row.title, metric): sheet.ranked(row, metric) for row in sheet.rows for metric in METRICS}
+    blocks: list[list[list[str | Value]]] = []
+    for row in sheet.rows:
+        blocks.append([[row.title, metric, *figures[row.title, metric]] for metric in METRICS])
+        if any(map(row.has, sheet.titles)):
+            blocks[-1].append([row.title, "Phrases", *sheet.lengths(row)])
+    if sheet.averaged:
+        blocks.append(
+            [
+                ["Average", m, *sheet.average([figures[row.title, m] for row in sheet.averaged])]
+                for m in METRICS
+            ]
+        )
+    header = ["Dataset", "Metric", *sheet.titles.values()]
+    return Table(title, header, blocks, sheet.notes([_PHRASES, *sheet.average_note]), sheet.facts)
 
 
 def _bold_best(values: Sequence[Value]) -> list[Value]:
@@ -143,31 +160,7 @@ def _bold_best(values: Sequence[Value]) -> list[Value]:
     return [replace(value, bold=len(numbers) > 1 and value.number == max(numbers)) for value in values]
 
 
-def _add_averages(table: Table, rows: Sequence[Row], figures: Sequence[Sequence[Sequence[Value]]]) -> None:
-    """Over the datasets that every column has. A column that has none is left blank."""
-    eligible = [(row, lines) for row, lines in zip(rows, figures, strict=True) if row.counts_in_averages]
-    filled = {at for _, lines in eligible for at, value in enumerate(lines[0]) if value.number is not None}
-    common = [
-        (row, lines)
-        for row, lines in eligible
-        if filled and all(lines[0][at].number is not None for at in filled)
-    ]
-    if len(common) < 2:
-        return
-    block: list[list[str | Value]] = []
-    for index, metric in enumerate(METRICS):
-        block.append(
-            [
-                "Average",
-                metric,
-                *_bold_best(list(map(_mean, zip(*(lines[index] for _, lines in common), strict=True)))),
-            ]
-        )
-    table.blocks.append(block)
-    table.notes.insert(2, f"The average is over {', '.join(row.title for row, _ in common)}.")
-
-
-def _mean(values: Sequence[Value]) -> Value:
+def _mean(values: Sequence[Value], form: str = ".3f") -> Value:
     numbers = [value.number for value in values if value.number is not None]
     marks = dict.fromkeys(mark for value in values for mark in value.marks if mark != _TIED)
-    return Value(fmean(numbers), marks=tuple(marks)) if numbers else Value()
+    return Value(fmean(numbers), form, marks=tuple(marks)) if numbers else Value()

@@ -124,8 +124,8 @@ def _complete(work: _Work, outcomes: Sequence[Done], failures: list[Failure]) ->
     if failures:
         record.status = "failed"
         record.reason = (
-            f"{len(failures):,} of {len(work.examples):,} documents failed and score as having no prediction; "
-            f"the first, {failures[0].id!r}, with {failures[0].error}"
+            f"{len(failures):,} of {len(work.examples):,} documents failed and score as having no "
+            f"prediction; the first, {failures[0].id!r}, with {failures[0].error}"
         )
     record.device = outcomes[0].device
     record.versions = record.versions | identity.library_versions(("keyphrase-bench", "nltk", "numpy"))

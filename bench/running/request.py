@@ -36,8 +36,8 @@ def resolve_systems(
                 return [Wanted(Recipe(name, profile), False) for name in members]
             if is_saved_model(reference):
                 raise InputError(
-                    f"{reference} is a saved model, which may have seen test documents. Use `bench extract` and "
-                    "`bench score` with it, or name its system so that the run trains one."
+                    f"{reference} is a saved model, which may have seen test documents. Use "
+                    "`bench extract` and `bench score` with it, or name its system so that the run trains one."
                 )
             if file := registry.split_file_reference(reference):
                 reference = f"{file[0].absolute()}:{file[1]}"

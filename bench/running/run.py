@@ -53,10 +53,10 @@ class Run:
         planner = Planner(Materials(library, corpora), Store(self.results), self.limit, self.k)
         return planner.plan(systems, datasets, list(dict.fromkeys(self.seeds)))
 
-    def execute(self) -> list[Cell]:
+    def execute(self, library: Library) -> list[Cell]:
         from loky import cpu_count
 
-        library, chosen = Library(self.data_dir), devices.resolve(self.device)
+        chosen = devices.resolve(self.device)
         cells = self.plan(library)
         shared = cache.Cache(self.cache_dir or cache.default_root())
         jobs = self.jobs or cpu_count(only_physical_cores=True)

@@ -1,9 +1,11 @@
 """Intervals and paired tests, by resampling documents and recomputing the protocol's own aggregate."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bench.errors import InputError
 from bench.scoring.metrics import Floats, Tally, aggregate, parse_cutoffs
@@ -51,15 +53,10 @@ def bootstrap(
     Several tallies are the seeds of one system, whose scores are averaged.
     """
     terms = [tally.statistics(parse_metric(metric)[1]) for tallies, metric in subjects for tally in tallies]
-    counted = np.any([tally.counted for tallies, _ in subjects for tally in tallies], axis=0)
-    matrix = np.hstack(terms)[counted]
-    count, generator = len(matrix), np.random.default_rng(seed)
-    totals = [matrix.sum(axis=0, keepdims=True)]
-    rows = max(1, _BLOCK // max(1, count))
-    for start in range(0, resamples, rows):
-        drawn = generator.integers(max(1, count), size=(min(rows, resamples - start), count))
-        drawn += count * np.arange(len(drawn))[:, None]
-        totals.append(np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape) @ matrix)
+    matrix = np.hstack(terms)
+    rows = max(1, _BLOCK // len(matrix))
+    blocks = (_draws(len(matrix), min(rows, resamples - at), seed, at) for at in range(0, resamples, rows))
+    totals = [matrix.sum(axis=0, keepdims=True), *(draws.astype(np.float64) @ matrix for draws in blocks)]
     sums = iter(np.split(np.vstack(totals), len(terms), axis=1))
     estimates = []
     for tallies, metric in subjects:
@@ -67,6 +64,14 @@ def bootstrap(
         values = np.mean([aggregate(next(sums), tally.protocol)[measure] for tally in tallies], axis=0)
         estimates.append(Estimate(float(values[0]), values[1:]))
     return estimates
+
+
+@lru_cache(maxsize=64)
+def _draws(documents: int, resamples: int, seed: int, block: int) -> NDArray[np.uint8]:
+    """[resamples, documents]: how often each is drawn. Every table of a report asks for the same ones."""
+    drawn = np.random.default_rng([seed, block]).integers(documents, size=(resamples, documents))
+    drawn += documents * np.arange(resamples)[:, None]
+    return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(np.uint8)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -72,7 +72,7 @@ class TntKidTagger(Tagger):
 
     @torch.no_grad()
     def diagnose(self, texts: Iterable[Encoded]) -> Diagnostics:
-        """Figure 6: each head's mean attention to a position's own piece, over the documents that reach it."""
+        """Figure 6: each head's mean attention of a position to itself, over the documents that reach it."""
         windows = [window for encoded in texts for window in encoded.windows]
         sums = np.zeros((self.settings.heads, self.settings.context))
         counts = np.zeros(self.settings.context, dtype=np.int64)

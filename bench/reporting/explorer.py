@@ -1,0 +1,69 @@
+"""The data of explorer.html. All matching is done here: the page only looks up what it is given."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from bench import text
+from bench.documents import Example
+from bench.reporting.board import Board, Row
+from bench.scoring.matching import merge_repeats
+from bench.scoring.metrics import aggregate
+from bench.scoring.protocols import Protocol
+
+WRONG, NOT_IN_TEXT = -1, -2
+"""What stands for a predicted phrase that matches no gold; one that does has that gold phrase's number."""
+
+
+def explorer_data(board: Board, row: Row, examples: Sequence[Example], protocol: Protocol) -> dict[str, Any]:
+    """One row, under each system's first seed."""
+    cells = {label: row.entries[label].scored[0] for label in board.labels if row.has(label)}
+    predictions = [board.scorer.store.predictions(cell) for cell in cells.values()]
+    gold = board.scorer.gold(next(iter(cells.values())))
+    documents, chunks = [], set()
+    for example, listed, *lines in zip(examples[: row.limit], gold, *predictions, strict=True):
+        numbers = merge_repeats(listed)
+        spelled = [" / ".join(forms) for forms in example.gold if any(map(text.tokens, forms))]
+        distinct: dict[int, list[Any]] = {}
+        for spelling, phrase in zip(spelled, listed, strict=True):
+            entry = distinct.setdefault(numbers[phrase.forms[0]], [spelling, False, []])
+            entry[1] |= phrase.present
+            entry[2] += phrase.forms
+        places = {number: place for place, number in enumerate(distinct)}
+        # Systems return many of the same phrases, so each is written once and then referred to.
+        phrases: dict[str, tuple[int, str, int]] = {}
+        for line in lines:
+            for spelling, present in zip(line["keyphrases"], line["present"], strict=True):
+                if spelling not in phrases:
+                    key = text.key(spelling)
+                    outcome = places[numbers[key]] if key in numbers else WRONG if present else NOT_IN_TEXT
+                    phrases[spelling] = len(phrases), key, outcome
+        passage = example.document.text.split()
+        chunks.update(passage)
+        documents.append(
+            {
+                "id": example.document.id,
+                "title": example.document.title,
+                "text": " ".join(passage),
+                "gold": list(distinct.values()),
+                "phrases": [[spelling, key, outcome] for spelling, (_, key, outcome) in phrases.items()],
+                "lists": [line.get("error") or [phrases[p][0] for p in line["keyphrases"]] for line in lines],
+            }
+        )
+    scores = []
+    for cell in cells.values():
+        tally = board.scorer.tally(cell, protocol)
+        scores.append(
+            np.where(tally.counted, aggregate(tally.statistics("10"), protocol)[2].round(3), -1).tolist()
+        )
+    return {
+        "title": row.title,
+        "systems": list(board.titles(list(cells)).values()),
+        "means": [
+            board.scorer.tally(cell, protocol).scores([10]).values.get("F1@10", 0) for cell in cells.values()
+        ],
+        "scores": scores,
+        "documents": documents,
+        "chunks": [text.spelled_stems(chunk) for chunk in sorted(chunks)],
+    }

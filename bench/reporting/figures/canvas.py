@@ -1,0 +1,123 @@
+"""The look of all figures: one column wide, and readable without colour vision."""
+
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import cycle
+from typing import Any, NamedTuple
+
+import matplotlib
+import seaborn
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
+from matplotlib.transforms import Bbox
+
+from bench.reporting.board import Row
+
+COLUMN_INCHES = 3.4
+PALETTE = seaborn.color_palette("colorblind")
+GREY = "0.35"
+_NOTE_POINTS = 6
+_DIRECTIONS = [(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)]
+
+
+class MissingInputError(Exception):
+    """The message says what to run."""
+
+
+class Drawing(NamedTuple):
+    figure: Figure
+    caption: str
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    own = {
+        "font.family": "DejaVu Sans",  # It ships with matplotlib, so figures look the same everywhere.
+        "font.size": 7,
+        "axes.labelsize": 7.5,
+        **dict.fromkeys(["xtick.labelsize", "ytick.labelsize", "legend.fontsize"], 7),
+        **dict.fromkeys(["axes.spines.top", "axes.spines.right", "legend.frameon", "text.parse_math"], False),
+        "axes.formatter.use_mathtext": False,
+        "lines.linewidth": 1.0,
+        "savefig.dpi": 300,
+        "pdf.fonttype": 42,
+    }
+    settings: Any = seaborn.axes_style("ticks") | seaborn.plotting_context("paper") | own
+    with matplotlib.rc_context(settings):
+        yield
+
+
+def canvas(note: str = "", height: float = 2.4) -> tuple[Figure, Axes]:
+    """A figure with one plot. The `note` goes below it, so that the figure cannot travel without it."""
+    lines = textwrap.wrap(note, 74)
+    figure = Figure((COLUMN_INCHES, height + len(lines) * 1.25 * _NOTE_POINTS / 72), layout="constrained")
+    FigureCanvasAgg(figure)
+    if lines:
+        figure.supxlabel("\n".join(lines), x=0.01, ha="left", fontsize=_NOTE_POINTS, color=GREY)
+    return figure, figure.subplots()
+
+
+def line_styles() -> Iterator[dict[str, Any]]:
+    """Colours and dashes both differ, so that either tells two lines apart."""
+    dashes = cycle(["-", (0, (4, 1.5)), (0, (1, 1)), (0, (5, 1, 1, 1))])
+    return ({"color": colour, "linestyle": dash} for colour, dash in zip(cycle(PALETTE), dashes))
+
+
+def plain_log_ticks(axis: Axis) -> None:
+    """0.01 and 1,000 in place of powers of ten, with steps between if the range is short."""
+    low, high = axis.get_view_interval()
+    axis.set_major_locator(LogLocator(subs=(1,) if high > 50 * low else (1, 2, 5)))
+    axis.set_major_formatter(lambda value, _: f"{value:,.0f}" if value >= 1 else f"{value:.10f}".rstrip("0"))
+    axis.set_minor_formatter(NullFormatter())
+
+
+def legend(figure: Figure, axes: Axes, names: Sequence[str], columns: int) -> None:
+    # Naming the lines here keeps one whose name starts with "_", which matplotlib would hide.
+    figure.legend(axes.lines, names, loc="outside upper center", ncols=columns, columnspacing=1.2)
+
+
+def label_points(figure: Figure, axes: Axes, points: Sequence[tuple[float, float, str]]) -> None:
+    """Put each name beside its point, on whichever side covers the least."""
+    figure.draw_without_rendering()
+    figure.set_layout_engine("none")
+    radius, frame = 3 * figure.dpi / 72, axes.get_window_extent()
+    centres = axes.transData.transform([(x, y) for x, y, _ in points])
+    taken = [Bbox.from_bounds(x - radius, y - radius, 2 * radius, 2 * radius) for x, y in centres]
+    for x, y, name in points:
+        label = axes.annotate(name, (x, y), (0, 0), textcoords="offset points", fontsize=6.5)
+        options = []
+        for across, up in _DIRECTIONS:
+            gap = 2.5 if across and up else 4
+            label.set(
+                position=(gap * across, gap * up),
+                ha=("center", "left", "right")[across],
+                va=("center", "bottom", "top")[up],
+            )
+            box = label.get_window_extent()
+            cost = sum(_shared(box, other) for other in taken) + box.width * box.height - _shared(box, frame)
+            options.append(
+                (round(cost), len(options), label.get_position(), label.get_ha(), label.get_va(), box)
+            )  # type: ignore[attr-defined]
+        *_, position, horizontal, vertical, box = min(options)
+        label.set(position=position, ha=horizontal, va=vertical)
+        taken.append(box.padded(radius / 3))
+
+
+def is_partial(row: Row, labels: Iterable[str]) -> bool:
+    return any(cell.partial for label in labels if row.has(label) for cell in row.entries[label].scored)
+
+
+def caveats(rows: Sequence[Row], labels: Sequence[str]) -> str:
+    """Sentences on partial data and on the datasets themselves, to end a note with."""
+    partial = ", ".join(row.title for row in rows if is_partial(row, labels))
+    own = dict.fromkeys(row.record.caveat for row in rows if row.record and row.record.caveat)
+    return " ".join([*[f"Partial data: {partial}."] * bool(partial), *own])
+
+
+def _shared(first: Bbox, second: Bbox) -> float:
+    common = Bbox.intersection(first, second)
+    return common.width * common.height if common else 0.0
