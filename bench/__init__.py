@@ -9,11 +9,13 @@ from bench.system import Settings, System
 from bench.training import Training
 
 if TYPE_CHECKING:
-    from bench.api import compare, load_dataset, load_system, report, run, score
+    from bench.api import compare, dataset, load_dataset, load_system, report, run, score
     from bench.check import check_baseline, update_baseline
 
 # These load on first use, so that a system's `import bench` costs next to nothing.
-_LAZY = dict.fromkeys(["compare", "load_dataset", "load_system", "report", "run", "score"], "bench.api")
+_LAZY = dict.fromkeys(
+    ["compare", "dataset", "load_dataset", "load_system", "report", "run", "score"], "bench.api"
+)
 _LAZY |= dict.fromkeys(["check_baseline", "update_baseline"], "bench.check")
 
 __all__ = [
@@ -28,6 +30,7 @@ __all__ = [
     "UnavailableError",
     "check_baseline",
     "compare",
+    "dataset",
     "load_dataset",
     "load_system",
     "report",

@@ -12,10 +12,12 @@ from bench.data.cards import Card, bundled_cards, find_card
 from bench.data.library import Library
 from bench.documents import Example
 from bench.errors import InputError, unknown
+from bench.languages import ENGLISH, find_language
 from bench.registry import Reference, registered
 from bench.reporting import comparison
 from bench.reporting.board import Board, latest_profile
 from bench.reporting.papers import paper_tables
+from bench.results.imports import import_predictions
 from bench.results.scored import Result, Scorer, score_fields
 from bench.results.store import Store
 from bench.running import request
@@ -27,13 +29,15 @@ from bench.scoring import matching, predictions
 from bench.scoring.metrics import CUTOFFS, Tally, parse_cutoffs
 from bench.scoring.protocols import Protocol, find_protocol
 from bench.system import System
+from bench.textfiles import base_name
 
 
 def load_system(
     system: Reference | Path,
     /,
     *,
-    trained_on: str | Path | None = None,
+    trained_on: request.Dataset | None = None,
+    language: str | None = None,
     model: str | Path | None = None,
     profile: str | None = None,
     device: str | None = None,
@@ -53,17 +57,23 @@ def load_system(
         None if isinstance(system, Path) or (isinstance(system, str) and _is_folder(system)) else system
     )
     if reference is None or model:
-        if changes or trained_on:
-            raise InputError("A saved model is used as it was trained: it takes no settings and no dataset.")
+        if changes or trained_on or language:
+            raise InputError(
+                "A saved model is used as it was trained: it takes no settings, dataset or language."
+            )
         return open_model(Path(model or str(system)).expanduser(), reference, chosen)
     wanted = request.resolve_systems([reference], devices.resolve_profile(profile, device), {})
     if not wanted[0].by_name:
         raise InputError(f"{reference} is a group. Name one system.")
-    loaded = replace(wanted[0].item, changes=changes).build(chosen)
+    card = find_card(trained_on) if trained_on else None
+    language = find_language(language or (card.language if card else ENGLISH))
+    if card and card.language != language:
+        raise InputError(f"{card.name} is in {card.language.capitalize()}, not {language.capitalize()}.")
+    loaded = replace(wanted[0].item, changes=changes, language=language).build(chosen)
+    loaded.require_language(language)
     loaded.require()
-    if trained_on:
+    if card:
         check_seeds([seed])
-        card = find_card(trained_on)
         materials = Materials(Library(data_dir), request.resolve_corpora(corpora or {}, [card]))
         if loaded.learns:
             lesson = Lesson(
@@ -73,8 +83,13 @@ def load_system(
     return loaded
 
 
+def dataset(path: str | Path, **reading: Any) -> Card:
+    """A dataset of your own, with how to read it: encoding, columns, separator, sheet, stemmed, language."""
+    return find_card(path, **reading)
+
+
 def load_dataset(
-    dataset: str | Path, split: str = "test", *, data_dir: str | Path | None = None
+    dataset: request.Dataset, split: str = "test", *, data_dir: str | Path | None = None
 ) -> list[Example]:
     """A split's documents with their gold, downloaded if need be."""
     return list(Library(data_dir).split(find_card(dataset), split).examples)
@@ -95,8 +110,8 @@ def run(
     """
     rules, requested = find_protocol(protocol), Run(systems, datasets, **options)
     rivals, library = _read_pair(pair), Library(requested.data_dir)
-    cells = requested.execute(library)
-    scorer, profile = Scorer(Store(requested.results)), requested.resolved_profile
+    cells, profile = requested.execute(library)
+    scorer = Scorer(Store(requested.results))
     if reports is not None:
         board = Board(scorer, scorer.store.cells(), profile)
         _write_report(board, rules, reports, rivals, library, [cell.card for cell in cells])
@@ -104,39 +119,48 @@ def run(
 
 
 def score(
-    source: str | Path | Mapping[Any, Sequence[Any]],
-    dataset: str | Path,
+    source: predictions.Source,
+    dataset: request.Dataset,
     *,
     protocol: str = "present",
     gold: str = "present",
     cutoffs: Iterable[int | str] = CUTOFFS,
     limit: int | None = None,
     data_dir: str | Path | None = None,
+    name: str | None = None,
+    results: str | Path = defaults.RESULTS,
+    seed: int = 0,
 ) -> Result:
-    """Score a file of predictions, or a mapping from ids to phrases, on a dataset's test split."""
-    rules, names, card = find_protocol(protocol, gold), parse_cutoffs(cutoffs), find_card(dataset)
+    """Score a file of predictions, or a mapping from ids to phrases, on a dataset's test split.
+
+    With a `name`, they are also stored in `results` as that system's, for `report` and `compare`.
+    """
+    rules, names, card, library = (
+        find_protocol(protocol, gold),
+        parse_cutoffs(cutoffs),
+        find_card(dataset),
+        Library(data_dir),
+    )
+    check_seeds([seed])
     if limit is not None and limit < 1:
         raise InputError(f"--limit has to be above zero, not {limit}.")
-    if isinstance(source, Mapping):
-        path, given = None, predictions.check_predictions(source)
-    else:
-        path = Path(source).expanduser()
-        given = predictions.read_predictions(path)
-    test = Library(data_dir).test(card)
-    ids, examples = [example.document.id for example in test.examples], test.examples[:limit]
-    phrases = predictions.join(given, ids[:limit], set(ids))
-    tally = Tally(map(matching.match, examples, phrases), rules)
+    test = library.test(card)
+    phrases = predictions.predictions_for(source, [example.document.id for example in test.examples], limit)
+    tally = Tally(map(matching.match, test.examples, phrases), rules)
     if not tally.has_gold:
         raise InputError(f"These documents of {card.name} have no {rules.gold} gold to score against.")
+    if name is not None:
+        import_predictions(Store(results), library, card, name, phrases, seed)
+    path = None if isinstance(source, Mapping) else Path(source).expanduser().absolute()
     return Result(
-        system=path.name.partition(".")[0] if path else "predictions",
+        system=name or (base_name(path) if path else "predictions"),
         dataset=card.name,
-        seed=None,
+        seed=None if name is None else seed,
         profile=None,
-        limit=limit if len(examples) < len(ids) else None,
+        limit=len(phrases) if len(phrases) < len(test.examples) else None,
         status="ok",
-        signature=rules.signature,
-        predictions=path and path.absolute(),
+        signature=rules.signature(card.language),
+        predictions=path,
         partial=(test.shortfall,) if test.shortfall else (),
         **score_fields(tally.scores(names)),
     )

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from bench import text
 from bench.errors import InputError
+from bench.languages import ENGLISH
 
 MAX_DOCUMENT_CHARACTERS = 10_000_000
 MAX_TOKEN_CHARACTERS = 2_000
@@ -60,10 +61,13 @@ class Example:
     document: Document
     gold: tuple[tuple[str, ...], ...]
     stemmed: bool = False
+    language: str = ENGLISH
 
     def gold_keys(self) -> list[tuple[str, ...]]:
         """The distinct keys of each gold phrase's forms. Blank phrases are left out."""
-        keyed = ((text.key(form, stemmed=self.stemmed) for form in forms) for forms in self.gold)
+        keyed = (
+            (text.key(form, self.language, stemmed=self.stemmed) for form in forms) for forms in self.gold
+        )
         return [keys for forms in keyed if (keys := tuple(dict.fromkeys(filter(None, forms))))]
 
     def all_gold_keys(self) -> frozenset[str]:

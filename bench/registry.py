@@ -11,6 +11,7 @@ from typing import Any
 
 from bench import files
 from bench.errors import BenchError, InputError, unknown
+from bench.languages import ENGLISH
 from bench.system import System
 
 ENTRY_POINTS = "bench.systems"
@@ -102,6 +103,7 @@ class Recipe:
     reference: Reference
     profile: str
     changes: Mapping[str, Any] = field(default_factory=dict)
+    language: str = ENGLISH
 
     @property
     def name(self) -> str:
@@ -115,7 +117,7 @@ class Recipe:
         settings = self.defaults() | dict(self.changes)
         cls.configure(settings)
         system = cls(**settings)
-        system.name, system.device = self.name, device
+        system.name, system.device, system.language = self.name, device, self.language
         return system
 
     def defaults(self) -> dict[str, Any]:

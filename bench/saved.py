@@ -4,6 +4,7 @@ from pathlib import Path
 
 from bench import files
 from bench.errors import BenchError, InputError
+from bench.languages import ENGLISH, find_language
 from bench.registry import Recipe, Reference, registered
 from bench.system import MANIFEST, MODEL_FORMAT, System
 
@@ -17,7 +18,8 @@ def open_model(folder: Path, reference: Reference | None, device: str) -> System
     try:
         manifest = files.read_json(folder / MANIFEST)
         stored, name, settings = int(manifest["format"]), str(manifest["system"]), dict(manifest["settings"])
-    except (OSError, ValueError, KeyError, TypeError) as error:
+        language = find_language(manifest.get("language", ENGLISH))
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{folder} is not a saved model: its {MANIFEST} is missing or damaged.") from error
     if stored > MODEL_FORMAT:
         raise InputError(f"{folder} was saved by a later keyphrase-bench. Upgrade to open it.")
@@ -26,7 +28,7 @@ def open_model(folder: Path, reference: Reference | None, device: str) -> System
             f"{folder} holds a model of {name!r}, which is not installed. Name its class too: "
             f"--system FILE.py:CLASS --model {folder}"
         )
-    recipe = Recipe(reference or name, "paper", settings)
+    recipe = Recipe(reference or name, "paper", settings, language)
     if recipe.name != name:
         raise InputError(f"{folder} holds a model of {name}, not of {recipe.name}.")
     system = recipe.build(device)

@@ -9,7 +9,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from bench import files
 from bench.documents import Document, Keyphrase, as_document
-from bench.errors import InputError, explain, unknown
+from bench.errors import InputError, UnavailableError, explain, unknown
+from bench.languages import ENGLISH
 from bench.training import Training
 
 PROFILES = ("paper", "cpu", "smoke")
@@ -45,11 +46,15 @@ class System:
     """Whether it spreads its own work over the cores or a GPU, so that its cells run one at a time."""
     libraries: ClassVar[tuple[str, ...]] = ()
     """Distributions whose upgrade makes its stored results stale."""
+    languages: ClassVar[tuple[str, ...] | None] = None
+    """The languages that it knows, or None for any."""
     version: ClassVar[int] = 0
     """Raised when a built-in system's output changes. Other systems are known by their source."""
 
     name: str = ""
     device: str = "cpu"
+    language: str = ENGLISH
+    """Of the documents that it is given."""
     benchmarking: bool = False
     """True within a run: only then may a system read no more of a text than its paper did."""
 
@@ -146,9 +151,15 @@ class System:
                 "format": MODEL_FORMAT,
                 "system": self.name or type(self).__name__,
                 "version": self.version,
+                "language": self.language,
                 "settings": self.settings.model_dump(mode="json"),
             }
             files.write_json(draft / MANIFEST, manifest)
+
+    def require_language(self, language: str) -> None:
+        if self.languages is not None and language not in self.languages:
+            known = " and ".join(name.capitalize() for name in self.languages)
+            raise UnavailableError(f"{self.name} only knows {known}, not {language.capitalize()}")
 
     def untrained(self) -> InputError:
         """The error to raise when asked for phrases before `fit`."""

@@ -7,11 +7,12 @@ from itertools import chain
 
 import regex
 
+from bench.languages import ENGLISH
+
 VERSION = 1
 """Raised whenever any text gets another key. Signatures and stored results name it."""
 
 WORD = r"[\p{L}\p{N}\p{M}]+(?:\+\+|\#)?"
-
 _SEPARATOR = r"\s\x1c-\x1f\p{Dash}\xad/"  # White space as `str.split` has it, hyphens, dashes and slashes.
 _TOKEN = regex.compile(rf"{WORD}|[^{_SEPARATOR}]")
 _PART = regex.compile(rf"{WORD}|.")
@@ -26,30 +27,31 @@ def tokens(text: str) -> list[str]:
     return _TOKEN.findall(normalise(text))
 
 
-def stems(text: str) -> list[str]:
+def stems(text: str, language: str = ENGLISH) -> list[str]:
     """The stem of each token."""
-    return list(chain.from_iterable(map(_chunk_stems, text.split())))
+    return list(chain.from_iterable(map(_chunk_stemmer(language), text.split())))
 
 
-def key(phrase: str, *, stemmed: bool = False) -> str:
-    """Two phrases match when their keys are equal. Porter is not idempotent, hence `stemmed`."""
-    return " ".join(tokens(phrase) if stemmed else stems(phrase))
+def key(phrase: str, language: str = ENGLISH, *, stemmed: bool = False) -> str:
+    """Two phrases match when their keys are equal. Stemming is not idempotent, hence `stemmed`."""
+    return " ".join(tokens(phrase) if stemmed else stems(phrase, language))
 
 
-def spelled_stems(chunk: str) -> list[tuple[str, str]]:
+def spelled_stems(chunk: str, language: str) -> list[tuple[str, str]]:
     """A run of characters with no space, cut into its tokens and separators, each with its key."""
-    return [(part, key(part)) for part in _PART.findall(chunk)]
+    return [(part, key(part, language)) for part in _PART.findall(chunk)]
 
 
 class KeyedText:
     """A text in which phrases are looked up by their keys."""
 
-    def __init__(self, text_stems: Iterable[str]) -> None:
+    def __init__(self, text_stems: Iterable[str], language: str) -> None:
         self._stems = f" {' '.join(text_stems)} "
+        self.language = language
 
     @classmethod
-    def of(cls, text: str) -> "KeyedText":
-        return cls(stems(text))
+    def of(cls, text: str, language: str) -> "KeyedText":
+        return cls(stems(text, language), language)
 
     def __contains__(self, phrase_key: str) -> bool:
         return bool(phrase_key) and f" {phrase_key} " in self._stems
@@ -66,14 +68,13 @@ class KeyedText:
         return found
 
 
-# No token spans white space, so each run of other characters is analysed once and remembered.
-@lru_cache(maxsize=1 << 18)
-def _chunk_stems(chunk: str) -> tuple[str, ...]:
-    return tuple(map(_stemmer(), tokens(chunk)))
-
-
 @cache
-def _stemmer() -> Callable[[str], str]:
-    from nltk.stem.porter import PorterStemmer  # A second to import, which most commands can spare.
+def _chunk_stemmer(language: str) -> Callable[[str], tuple[str, ...]]:
+    from nltk.stem import PorterStemmer, SnowballStemmer  # A second to import, which most commands can spare.
 
-    return lru_cache(maxsize=1 << 18)(PorterStemmer().stem)
+    stem = lru_cache(maxsize=1 << 18)(
+        (PorterStemmer() if language == ENGLISH else SnowballStemmer(language)).stem
+    )
+    # No token spans white space, so each run of other characters is analysed once and remembered.
+    # Arabic's stemmer leaves nothing of some tokens, which then stand for themselves.
+    return lru_cache(maxsize=1 << 18)(lambda chunk: tuple(stem(token) or token for token in tokens(chunk)))

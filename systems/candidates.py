@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from bench import Keyphrase
-from systems.stopwords import STOP_WORDS
+from systems.stopwords import stop_words
 from systems.words import Token, spell, split_compounds
 
 
@@ -30,10 +30,10 @@ class Candidates:
         return [Keyphrase(spell(self.tokens[c.first : c.first + c.length]), score) for score, c in ranked[:k]]
 
 
-def ngrams(passage: str, longest: int) -> Candidates:
+def ngrams(passage: str, longest: int, language: str) -> Candidates:
     """Runs of up to `longest` words with no stop word, punctuation or one-character word."""
-    tokens = split_compounds(passage)
-    keys = [token.key if _is_content(token.normal) else None for token in tokens]
+    tokens = split_compounds(passage, language)
+    keys = [token.key if _is_content(token.normal, language) else None for token in tokens]
     found: dict[str, Candidate] = {}
     for start, key in enumerate(keys):
         length = 1
@@ -49,7 +49,11 @@ def ngrams(passage: str, longest: int) -> Candidates:
 
 
 @lru_cache(maxsize=1 << 17)
-def _is_content(word: str) -> bool:
+def _is_content(word: str, language: str) -> bool:
     return (
-        len(word) > 1 and word not in STOP_WORDS and word[0].isalnum() and "." not in word and "," not in word
+        len(word) > 1
+        and word not in stop_words(language)
+        and word[0].isalnum()
+        and "." not in word
+        and "," not in word
     )

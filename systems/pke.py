@@ -9,6 +9,7 @@ from typing import Any
 
 from bench import Document, Keyphrase, Settings, System, Training, UnavailableError, text
 from bench.errors import unknown
+from bench.languages import ENGLISH
 
 _LEARNT = frozenset({"df", "model_file", "lda_model"})
 """Arguments for which pke would otherwise fall back on what it learnt from SemEval."""
@@ -24,6 +25,7 @@ class Pke(System):
 
     settings: PkeSettings = PkeSettings()
     argument = "model"
+    languages = (ENGLISH,)
     version = 1
 
     _learnt: dict[str, Any] | None = None

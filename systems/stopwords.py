@@ -1,4 +1,8 @@
-"""English words that no keyphrase candidate may contain."""
+"""Words that no keyphrase candidate may contain."""
+
+from functools import cache
+
+from bench.languages import CODES, ENGLISH
 
 _KINDS = {
     "determiners": """a an the this that these those each every either neither some any no all both few
@@ -24,3 +28,15 @@ _KINDS = {
     "numbers": "one two three four five six seven eight nine ten first third last next",
 }
 STOP_WORDS = frozenset(word for words in _KINDS.values() for word in words.split())
+
+
+@cache
+def stop_words(language: str) -> frozenset[str]:
+    return STOP_WORDS if language == ENGLISH else yake_stop_words(language)
+
+
+@cache
+def yake_stop_words(language: str) -> frozenset[str]:
+    from yake import KeywordExtractor
+
+    return frozenset(KeywordExtractor(lan=CODES[language]).stopword_set)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file
 
 from bench import Document, InputError, Keyphrase, Training
-from systems.candidates import Candidates, ngrams
+from systems.candidates import Candidates
 from systems.tfidf import TfIdf
 
 Floats = NDArray[np.float64]
@@ -51,7 +51,7 @@ class CandidateClassifier(TfIdf):
         self._model = self.learn(features, labels, training.seed)
 
     def extract(self, doc: Document, k: int | None = 10) -> list[Keyphrase]:
-        candidates = ngrams(doc.text, self.settings.n)
+        candidates = self.candidates(doc)
         features = np.column_stack(self.features(candidates, None))
         # Both classifiers are step functions, so ties are common. KEA breaks them by TF×IDF.
         return candidates.best((self.score(self._model, features) + 1e-9 * features[:, 0]).tolist(), k)
@@ -66,6 +66,6 @@ class CandidateClassifier(TfIdf):
 
     def _instances(self, training: Training) -> Iterator[tuple[Floats, NDArray[np.bool_]]]:
         for example in training.labelled:
-            candidates, gold = ngrams(example.document.text, self.settings.n), example.all_gold_keys()
+            candidates, gold = self.candidates(example.document), example.all_gold_keys()
             labels = np.array([key in gold for key in candidates.by_key], dtype=bool)
             yield np.column_stack(self.features(candidates, gold)), labels

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from bench import Document, Keyphrase, Settings, System
+from bench.languages import ENGLISH
 from systems import pos
 from systems.candidates import Candidate, Candidates
 from systems.words import Token, phrase_key, split_compounds
@@ -30,6 +31,7 @@ class TextRank(System):
 
     settings: GraphSettings = GraphSettings()
     groups = ("classical",)
+    languages = (ENGLISH,)
     libraries = ("textblob",)
     version = 1
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from bench import Document, Keyphrase, System, Training
-from systems.candidates import ngrams
+from systems.candidates import Candidates, ngrams
 from systems.frequencies import Frequencies, NgramSettings
 
 
@@ -22,13 +22,14 @@ class TfIdf(System):
             raise self.untrained()
         return self._frequencies
 
+    def candidates(self, doc: Document) -> Candidates:
+        return ngrams(doc.text, self.settings.n, self.language)
+
     def fit(self, training: Training) -> None:
-        self._frequencies = Frequencies.count(
-            ngrams(e.document.text, self.settings.n) for e in training.labelled
-        )
+        self._frequencies = Frequencies.count(self.candidates(e.document) for e in training.labelled)
 
     def extract(self, doc: Document, k: int | None = 10) -> list[Keyphrase]:
-        candidates = ngrams(doc.text, self.settings.n)
+        candidates = self.candidates(doc)
         return candidates.best(self.frequencies.tfidf(candidates), k)
 
     def save_state(self, folder: Path) -> None:

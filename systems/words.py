@@ -1,18 +1,23 @@
 """Splitting a text into the tokens that systems work on, which keep their spelling and their keys."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import chain
 from typing import NamedTuple
 
 import regex
 
 from bench import text
+from bench.languages import ENGLISH
 
 _ABBREVIATION = regex.compile(
     r"\W*(?:(?:\p{L}\.){2,}|\p{Lu}\.|(?i:mr|mrs|ms|dr|prof|st|vs|cf|al|fig|eq|sen|rep|gov|gen|lt|jr|inc)\.)"
 )
 _SENTENCE_END = regex.compile(r"""[.!?]["'’”)\]]*$""")
+_COMPOUND = (
+    rf"(?:\p{{L}}\.){{2,}}|(?<=\p{{L}})['’](?:s|t|ll|re|ve|d|m)\b"
+    rf"|{text.WORD}(?:(?:[-‐‑\xad]|(?<=\d)[.,](?=\d)){text.WORD})*"
+)
 
 
 class Token(NamedTuple):
@@ -26,7 +31,8 @@ class Token(NamedTuple):
     ends_sentence: bool
 
 
-def _splitter(pattern: str) -> Callable[[str], list[Token]]:
+@cache
+def _chunk_splitter(pattern: str, language: str) -> Callable[[str], tuple[Token, ...]]:
     find = regex.compile(rf"{pattern}|\S").findall
 
     @lru_cache(maxsize=1 << 17)
@@ -34,21 +40,27 @@ def _splitter(pattern: str) -> Callable[[str], list[Token]]:
         parts = find(chunk)
         final = bool(_SENTENCE_END.search(chunk)) and not _ABBREVIATION.fullmatch(chunk)
         return tuple(
-            Token(part, text.normalise(part), text.key(part), index == 0, final and index == len(parts) - 1)
+            Token(
+                part,
+                text.normalise(part),
+                text.key(part, language),
+                index == 0,
+                final and index == len(parts) - 1,
+            )
             for index, part in enumerate(parts)
         )
 
-    return lambda passage: list(chain.from_iterable(map(split_chunk, passage.split())))
+    return split_chunk
 
 
-split_words = _splitter(text.WORD)
-"""The matching rule's tokens, and its separators too, so that a tagger can mark any present phrase."""
+def split_words(passage: str, language: str = ENGLISH) -> list[Token]:
+    """The matching rule's tokens, and its separators too, so that a tagger can mark any present phrase."""
+    return list(chain.from_iterable(map(_chunk_splitter(text.WORD, language), passage.split())))
 
-split_compounds = _splitter(
-    rf"(?:\p{{L}}\.){{2,}}|(?<=\p{{L}})['’](?:s|t|ll|re|ve|d|m)\b"
-    rf"|{text.WORD}(?:(?:[-‐‑\xad]|(?<=\d)[.,](?=\d)){text.WORD})*"
-)
-"""Tokens as a grammar sees them: `real-time`, `3.5`, `U.S.` and `'s` are one each."""
+
+def split_compounds(passage: str, language: str = ENGLISH) -> list[Token]:
+    """Tokens as a grammar sees them: `real-time`, `3.5`, `U.S.` and `'s` are one each."""
+    return list(chain.from_iterable(map(_chunk_splitter(_COMPOUND, language), passage.split())))
 
 
 def spell(tokens: Sequence[Token]) -> str:

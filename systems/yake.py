@@ -2,13 +2,13 @@
 
 import logging
 import sys
-from functools import cache
 from typing import Literal
 from unittest.mock import patch
 
 from pydantic import Field, PositiveInt
 
 from bench import Document, Keyphrase, Settings, System
+from systems.stopwords import yake_stop_words
 
 
 class YakeSettings(Settings):
@@ -32,7 +32,7 @@ class Yake(System):
         from yake import KeywordExtractor
 
         # A new extractor costs microseconds, and has no cached similarities from earlier documents.
-        extractor = KeywordExtractor(top=k, stopwords=_stop_words(), **dict(self.settings))
+        extractor = KeywordExtractor(top=k, stopwords=yake_stop_words(self.language), **dict(self.settings))
         # yake answers an exception with a warning and no phrases, whether or not anyone sees warnings.
         with patch.object(logging.getLogger(KeywordExtractor.__module__), "warning", _raise_swallowed):
             return [Keyphrase(text, -float(score)) for text, score in extractor.extract_keywords(doc.text)]
@@ -40,10 +40,3 @@ class Yake(System):
 
 def _raise_swallowed(message: str, *_: object) -> None:
     raise sys.exception() or RuntimeError(message)
-
-
-@cache
-def _stop_words() -> set[str]:
-    from yake import KeywordExtractor
-
-    return KeywordExtractor().stopword_set

@@ -9,6 +9,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from helpers import lacking
 from hypothesis import settings
 from typer.testing import CliRunner
 
@@ -22,13 +23,6 @@ REAL_DATA = REAL_DATA and Path(REAL_DATA).absolute()
 os.environ["HF_HUB_OFFLINE"] = "1"
 # Tiny models gain nothing from threads, and on a busy machine lose a great deal.
 os.environ["OMP_NUM_THREADS"] = "1"
-
-
-def lacking(reason):
-    """Skip for want of something that CI provides, and so fail there."""
-    if os.environ.get("BENCH_REQUIRE_ALL"):
-        pytest.fail(reason)
-    pytest.skip(reason)
 
 
 @pytest.fixture(scope="session")
@@ -59,6 +53,13 @@ def session_cache(tmp_path_factory):
 def isolated(session_cache, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("BENCH_CACHE_DIR", str(tmp_path / "cache"))
+
+
+@pytest.fixture(autouse=True)
+def figures_only_where_asked_for(request, monkeypatch):
+    """Drawing takes a second or two, which only the tests of reports have a use for."""
+    if not request.node.get_closest_marker("figures"):
+        monkeypatch.setattr("bench.reporting.report.write_figures", lambda *_: [])
 
 
 @pytest.fixture

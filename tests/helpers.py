@@ -1,12 +1,16 @@
 """Small files and systems for tests to work with."""
 
+import csv
 import gzip
 import json
+import os
 import subprocess
 import sys
 import textwrap
 import time
 from pathlib import Path
+
+import pytest
 
 import bench
 
@@ -84,3 +88,26 @@ def snapshot(folder):
         for path in Path(folder).rglob("*")
         if path.is_file()
     }
+
+
+def lacking(reason):
+    """Skip for want of something that CI provides, and so fail there."""
+    if os.environ.get("BENCH_REQUIRE_ALL"):
+        pytest.fail(reason)
+    pytest.skip(reason)
+
+
+def read_table(name, folder="reports/local"):
+    """A report's CSV, as a list of rows by column name."""
+    with Path(folder, f"{name}.csv").open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def store(name, dataset, choose, **options):
+    """Import the phrases that `choose(example)` gives as a system's: a cell, with no run."""
+    phrases = {example.document.id: choose(example) for example in bench.load_dataset(dataset)}
+    return bench.score(phrases, dataset, name=name, **options)
+
+
+def gold_of(count):
+    return lambda example: [forms[0] for forms in example.gold[:count]]

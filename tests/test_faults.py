@@ -28,11 +28,13 @@ BATCHED = "def extract_batch(self, docs, k):\n    return [self.extract(doc, k) f
         ("raise SystemExit", "SystemExit", ""),
         ("return ['bare string']", "TypeError", ""),
         ("time.sleep(60)", "TimeoutError", ""),
+        ("sum(range(10**12))", "the end of its worker process", ""),
+        ("os._exit(7)", "the end of its worker process, with exit code 7", BATCHED),
     ],
 )
 def test_a_fault_costs_one_document_and_is_tried_again(cli, fault, error, extra):
     system = write_system(FAULTY.format(victim=VICTIM, fault=fault) + extra)
-    line = f"run --systems {system} --datasets demo --timeout 2 --json"
+    line = f"run --systems {system} --datasets demo --timeout 1 --json"
     (cell,) = cli(line, status=1).json
     assert cell["status"] == "failed"
     assert [line["id"] for line in read_lines(cell["predictions"]) if not line["keyphrases"]] == [VICTIM]
@@ -41,11 +43,12 @@ def test_a_fault_costs_one_document_and_is_tried_again(cli, fault, error, extra)
         in Path("reports/local/table2.md").read_text()
     )
     Path("mended").touch()
-    assert cli(line).json[0]["scores"]["R@M"] >= cell["scores"]["R@M"] > 0
+    (mended,) = cli(line, "--timeout", 60).json
+    assert mended["scores"]["R@M"] >= cell["scores"]["R@M"] > 0
 
 
-def test_a_system_that_kills_its_worker_costs_only_its_cell(cli):
-    killer = write_system(FAULTY.format(victim=VICTIM, fault="os._exit(7)"))
+def test_a_system_that_kills_its_worker_in_training_costs_only_its_cell(cli):
+    killer = write_system(TITLE_WORDS + "def fit(self, training):\n    os._exit(7)")
     result = cli(f"run --systems {killer},textrank --datasets demo --jobs 1 --json", status=1)
     assert [cell["status"] for cell in result.json] == ["failed", "ok"]
     assert "exit code 7" in result.err

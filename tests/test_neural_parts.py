@@ -174,7 +174,7 @@ def test_a_marker_follows_each_sentence():
 
 def test_every_stemmed_occurrence_is_tagged():
     tokens = split_words("Real-time Controls beat real time, control; real/time control")
-    spans = tags.gold_spans(tokens, [text.key("real time control"), text.key("time")])
+    spans = tags.gold_spans(tokens, [text.key("real time control"), text.key("time")], "english")
     assert "".join(map(str, tags.binary_tags(len(tokens), spans))) == "11110010001111"
     assert "".join(map(str, tags.bio_tags(len(tokens), spans))) == "21110020002111"
 

@@ -1,4 +1,4 @@
-"""Files of documents, as upstream projects and users write them."""
+"""JSON files of documents, as upstream projects and users write them."""
 
 import gzip
 import json
@@ -65,9 +65,9 @@ def test_a_missing_id_is_the_records_number():
 @pytest.mark.parametrize(
     ("record", "message"),
     [
-        ({"id": 8, "abstract": "x"}, "line 2: No gold"),
-        ({"id": 8, "summary": "x", "keywords": []}, "line 2: No text"),
-        ({**CLEAN, "id": 8, "abstract": 3}, "line 2: The text has to be a string"),
+        ({"id": 8, "abstract": "x"}, "line 2: No keywords"),
+        ({"id": 8, "prose": "x", "keywords": []}, "line 2: No text"),
+        ({**CLEAN, "id": 8, "abstract": {}}, "line 2: The text has to be text"),
         ({**CLEAN, "id": 8, "abstract": "\ud800"}, "line 2: a \\u escape"),
         ({**CLEAN, "id": 8, "abstract": "x" * 100_000}, "line 2: The text has 100,000 characters in a row"),
         (CLEAN, "2 documents with the id '7'"),
@@ -108,3 +108,23 @@ def test_any_record_is_read_as_text_or_refused(record):
         (example,) = bench.load_dataset(write_lines("data.jsonl", [record]))
         assert isinstance(example.document.text, str)
         assert all(isinstance(form, str) and form for forms in example.gold for form in forms)
+
+
+PLAIN = {name: value for name, value in CLEAN.items() if name != "id"}
+
+
+@pytest.mark.parametrize(
+    "whole",
+    [
+        [CLEAN],
+        CLEAN,
+        {"data": [CLEAN], "version": 2},
+        {"7": PLAIN},
+        {name: {"0": value} for name, value in CLEAN.items()},
+    ],
+    ids=["list", "one", "wrapped", "by-id", "by-column"],
+)
+@pytest.mark.parametrize("indent", [None, 2])
+def test_json_that_is_one_value(whole, indent):
+    Path("d.json").write_text(json.dumps(whole, indent=indent))
+    assert bench.load_dataset("d.json") == [EXPECTED]

@@ -4,6 +4,7 @@ import pytest
 from helpers import write_lines
 from hypothesis import given
 from hypothesis import strategies as st
+from nltk.stem import PorterStemmer
 
 import bench
 from bench import text
@@ -161,7 +162,7 @@ def test_a_bad_line_is_named(cli, two, tmp_path, second, message):
 
 @given(st.text())
 def test_stemming_by_chunks_equals_stemming_the_whole_text(passage):
-    assert text.stems(passage) == list(map(text._stemmer(), text.tokens(passage)))
+    assert text.stems(passage) == list(map(PorterStemmer().stem, text.tokens(passage)))
 
 
 phrases = st.lists(
@@ -202,3 +203,21 @@ def test_scores_equal_a_plain_computation(name, documents, first, k):
     assert list(Tally(matched, protocol).scores([k]).values.values()) == pytest.approx(
         plain_scores(documents, protocol, k)
     )
+
+
+@pytest.mark.parametrize(
+    "content", ["Kelp; ;<peos>;squid\n\n", "\ufeffkelp;<peos>squid\r\n\r\n\r\n", "kelp;squid;\n<peos>"]
+)
+def test_one_line_for_each_document_scores_as_the_same_json_does(cli, two, tmp_path, content):
+    (tmp_path / "p.txt").write_bytes(content.encode())
+    options = "score --json --protocol tntkid --dataset two.jsonl"
+    assert (
+        cli(options, "p.txt").json[0]["scores"]
+        == cli(options, predictions(a=["kelp", "squid"], b=[])).json[0]["scores"]
+    )
+
+
+@pytest.mark.parametrize("content", ["kelp\n", "kelp\nreef\ndune\n"])
+def test_lines_that_do_not_pair_up_with_the_documents_are_refused(cli, two, tmp_path, content):
+    (tmp_path / "p.txt").write_text(content)
+    assert "lines for 2 documents" in cli("score p.txt --dataset", two, status=2).err

@@ -63,4 +63,4 @@ def compare(
     console.print_rows(
         ["dataset", first, second, "difference", "95% interval", "p", "p (Holm)", "verdict", "notes"], rows
     )
-    print(f"\n{found[0].metric}|profile:{found[0].profile}|{found[0].signature}")
+    print("", *dict.fromkeys(f"{c.metric}|profile:{c.profile}|{c.signature}" for c in found), sep="\n")

@@ -1,11 +1,13 @@
 """`bench data fetch` and `bench data stats`."""
 
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
 from bench.cli import console
 from bench.cli import options as o
+from bench.cli.reading import Given, described, with_reading
 from bench.errors import UnavailableError
 
 if TYPE_CHECKING:
@@ -28,7 +30,7 @@ def fetch(
     from bench.data.library import Library
 
     library = Library(data_dir)
-    cards, complete = _obtain(library, names, datasets, large=large)
+    cards, complete = _obtain(library, _named(names, datasets), large=large)
     for card in cards:
         for split in card.splits:
             if path := library.local_path(card, split):
@@ -37,46 +39,76 @@ def fetch(
         raise Exit(1)
 
 
+@with_reading
 def stats(
-    names: Names = None, datasets: Datasets = None, data_dir: o.DataDir = None, as_json: o.Json = False
+    names: Names = None,
+    datasets: Datasets = None,
+    data_dir: o.DataDir = None,
+    as_json: o.Json = False,
+    *,
+    reading: Given,
 ) -> None:
-    """Print TNT-KID's Table 1, with the counts behind it."""
+    """Print TNT-KID's Table 1 with the counts behind it, duplicates, and the overlap of training and test."""
     from bench.data.library import Library
-    from bench.data.statistics import local_statistics
+    from bench.data.statistics import count_copies, local_statistics
     from bench.reporting.dataset_table import statistics_table
 
     library = Library(data_dir)
-    cards, complete = _obtain(library, names, datasets, large=False)
+    cards, complete = _obtain(library, described(_named(names, datasets), reading), large=False)
     measured = [(card.title or card.name, local_statistics(library, card)) for card in cards]
+    copies = {
+        (card.name, owner.name, split): count_copies(library, card, owner, split)
+        for card in cards
+        for owner, split in _splits(card, large=True)
+        if library.local_path(owner, split)
+    }
     if as_json:
-        console.print_json([split.model_dump() for _, splits in measured for split in splits])
+        every = [split for _, splits in measured for split in splits]
+        console.print_json([s.model_dump() | copies[s.dataset, s.dataset, s.split]._asdict() for s in every])
     elif cards:
         table = statistics_table(measured)
-        table.notes += [card.caveat for card in cards if card.caveat]
+        table.notes += [*(card.caveat for card in cards if card.caveat), ""]
         console.print_table(table)
+        rows = (
+            [
+                name,
+                f"{owner}/{split}",
+                str(counts.duplicates),
+                "" if counts.in_test is None else str(counts.in_test),
+            ]
+            for (name, owner, split), counts in copies.items()
+        )
+        console.print_rows(["dataset", "split", "duplicates", "overlap with test (never learnt from)"], rows)
     if not complete:
         raise Exit(1)
 
 
-def _obtain(
-    library: "Library", names: list[str] | None, datasets: str | None, *, large: bool
-) -> "tuple[list[Card], bool]":
+def _named(names: list[str] | None, datasets: str | None) -> list[str]:
+    from bench.running import request
+
+    return [name for part in (*(names or ()), datasets) if part for name in request.names(part)] or ["all"]
+
+
+def _splits(card: "Card", *, large: bool) -> "list[tuple[Card, str]]":
+    """Its own splits, and the one that it borrows to learn from."""
+    own: list[tuple[Card, str]] = [(card, split) for split in card.splits if large or split != "train"]
+    learning = card.learning_split()
+    return own if learning is None or learning in own else [*own, learning]
+
+
+def _obtain(library: "Library", datasets: Sequence[Any], *, large: bool) -> "tuple[list[Card], bool]":
     """The cards whose test split is at hand, and whether all that was asked for by name is."""
     from bench.running import request
 
-    given = [name for part in (*(names or ()), datasets) if part for name in request.names(part)]
-    cards, said, complete = [], set[str](), True
+    cards, lacking = [], dict[str, bool]()
     with console.working():
-        for wanted in request.resolve_datasets(given or "all"):
-            card = wanted.item
-            splits = [(card, split) for split in card.splits if large or split != "train"]
-            for owner, split in [*splits, *filter(None, [card.learning_split()])]:
+        for wanted in request.resolve_datasets(datasets):
+            for owner, split in _splits(wanted.item, large=large):
                 try:
                     library.path(owner, split)
                 except UnavailableError as error:
-                    if str(error) not in said:
-                        console.say(f"{'Failed' if wanted.by_name else 'Skipped'}: {error}")
-                    said.add(str(error))
-                    complete &= not wanted.by_name
-            cards += [card] if library.local_path(card, "test") else []
-    return cards, complete and bool(cards)
+                    lacking[str(error)] = wanted.by_name or lacking.get(str(error), False)
+            cards += [wanted.item] if library.local_path(wanted.item, "test") else []
+    for message, by_name in lacking.items():
+        console.say(f"{'Failed' if by_name else 'Skipped'}: {message}")
+    return cards, bool(cards) and not any(lacking.values())

@@ -11,6 +11,7 @@ from typer import Argument, Option
 
 from bench.cli import console
 from bench.cli import options as o
+from bench.cli.reading import Given, with_reading
 from bench.documents import Document
 from bench.errors import InputError, unknown
 from bench.system import System, check_k, require_vacant
@@ -20,11 +21,12 @@ Seed = Annotated[int, Option(help="The seed to train with.")]
 _BATCH = 128
 
 
+@with_reading
 def extract(
     texts: Annotated[
         list[Path],
         Argument(
-            help="Text files, JSON Lines files of documents, or - for standard input.", metavar="FILE..."
+            help="Text files, tables or JSON files of documents, or - for standard input.", metavar="FILE..."
         ),
     ],
     system: SystemName,
@@ -40,8 +42,12 @@ def extract(
     seed: Seed = 0,
     device: o.Device = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON Lines, which `bench score` reads.")] = False,
+    *,
+    reading: Given,
 ) -> None:
     """Print the keyphrases of your own texts, which are read whole."""
+    from bench.data.cards import bundled_cards, find_card
+
     check_k(k)
     for path in texts:
         if str(path) != "-" and (not path.exists() or path.is_dir()):
@@ -50,14 +56,16 @@ def extract(
         system,
         settings,
         corpus,
-        trained_on=trained_on,
+        trained_on=trained_on
+        and (trained_on if trained_on in bundled_cards() else find_card(trained_on, **reading)),
+        language=reading.get("language"),
         model=model,
         data_dir=data_dir,
         profile=profile,
         seed=seed,
         device=device,
     )
-    documents = (document for path in texts for document in _read(path))
+    documents = (document for path in texts for document in _read(path, reading))
     while batch := list(islice(documents, _BATCH)):
         with console.working():
             found = loaded.extract_batch(batch, 10 if k is None and not loaded.chooses_k else k)
@@ -73,6 +81,7 @@ def extract(
                 print(document.id, *(f"{score:10.4g}  {text}" for text, score in phrases), sep="\n")
 
 
+@with_reading
 def train(
     system: SystemName,
     dataset: Annotated[str, Option(help="The dataset to learn from: a name or a path.")],
@@ -83,14 +92,18 @@ def train(
     corpus: o.Corpus = None,
     seed: Seed = 0,
     device: o.Device = None,
+    *,
+    reading: Given,
 ) -> None:
     """Train a system and save it to a folder, for `bench extract --system FOLDER` on any machine."""
+    from bench.data.cards import find_card
+
     require_vacant(out)
     _load(
         system,
         settings,
         corpus,
-        trained_on=dataset,
+        trained_on=find_card(dataset, **reading),
         data_dir=data_dir,
         profile=profile,
         seed=seed,
@@ -113,19 +126,21 @@ def _load(system: str, assignments: list[str] | None, corpus: list[str] | None, 
         )
 
 
-def _read(path: Path) -> Iterator[Document]:
-    from bench.data.cards import SUFFIXES
+def _read(path: Path, reading: Given) -> Iterator[Document]:
+    from bench.data.formats import READERS
     from bench.data.readers import read_documents
+    from bench.data.reading import make_reading
+    from bench.textfiles import format_suffix, located, read_lines
 
-    if path.name.endswith(SUFFIXES):
-        yield from read_documents(path)
+    how = make_reading(reading)
+    if format_suffix(path) in READERS:
+        yield from read_documents(path, how)
         return
-    try:
-        content = (sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()).decode("utf-8-sig")
-        if "\0" in content:
-            raise UnicodeError
-        yield Document(str(path), body=content)
-    except UnicodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+    content = "".join(read_lines(path, how.encoding)) if str(path) != "-" else None
+    with located(str(path)):
+        yield Document(
+            str(path),
+            body=content
+            if content is not None
+            else sys.stdin.buffer.read().decode(how.encoding).lstrip("\ufeff"),
+        )

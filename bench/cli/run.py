@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import closing
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Exit, Option
@@ -9,12 +10,14 @@ from typer import Exit, Option
 from bench import defaults
 from bench.cli import console
 from bench.cli import options as o
+from bench.cli.reading import Given, described, with_reading
 
 if TYPE_CHECKING:
     from bench.results.scored import Result
     from bench.running.plan import Cell
 
 
+@with_reading
 def run(
     systems: Annotated[str, Option(help=o.SYSTEMS)],
     datasets: Annotated[str, Option(help=o.DATASETS)],
@@ -37,7 +40,12 @@ def run(
     dry_run: Annotated[
         bool, Option("--dry-run", help="Show what is stored, and what would be downloaded and trained.")
     ] = False,
+    scheduler: Annotated[
+        str | None, Option(help="Run on the Dask cluster at this address.", metavar="ADDRESS")
+    ] = None,
     as_json: o.Json = False,
+    *,
+    reading: Given,
 ) -> None:
     """Fit, extract, score, and write the reports. Only what is missing is computed."""
     from bench import api
@@ -55,13 +63,15 @@ def run(
         "jobs": jobs,
         "device": device,
         "timeout": timeout,
+        "scheduler": scheduler,
     }
+    chosen = described(datasets, reading)
     if dry_run:
         find_protocol(protocol)
-        _show_plan(systems, datasets, options, as_json)
+        _show_plan(systems, chosen, options, as_json)
         return
     with console.working():
-        cells = api.run(systems, datasets, reports=reports, protocol=protocol, pair=pair, **options)
+        cells = api.run(systems, chosen, reports=reports, protocol=protocol, pair=pair, **options)
     _show(cells, as_json)
     states = Counter(
         "reused" if cell.reused else "computed" if cell.status == "ok" else cell.status for cell in cells
@@ -72,6 +82,7 @@ def run(
         raise Exit(1)
 
 
+@with_reading
 def report(
     results: o.Results = defaults.RESULTS,
     reports: o.Reports = defaults.REPORTS,
@@ -84,6 +95,8 @@ def report(
         str | None, Option(help="The paths of your own datasets, for the explorer's texts.")
     ] = None,
     as_json: o.Json = False,
+    *,
+    reading: Given,
 ) -> None:
     """Rebuild the tables and figures from a results folder, under any protocol."""
     from bench import api
@@ -97,7 +110,7 @@ def report(
             gold=gold,
             pair=pair,
             data_dir=data_dir,
-            datasets=datasets,
+            datasets=described(datasets or [], reading),
         )
     _show(cells, as_json)
     console.say(f"Reports are in {reports}.")
@@ -126,7 +139,7 @@ def _show(cells: "Sequence[Result]", as_json: bool) -> None:
             ]
         )
     console.print_rows(["dataset", "system", "seed", "F1@5", "F1@10", "F1@M", "phrases", "notes"], rows)
-    print(f"\nprofile:{cells[0].profile}|{cells[0].signature}")
+    print("", *dict.fromkeys(f"profile:{cell.profile}|{cell.signature}" for cell in cells), sep="\n")
     if any(cell.left_out for cell in cells):
         print("This protocol leaves out documents that have no gold of the kind that is scored.")
     for name, card in bundled_cards().items():
@@ -134,13 +147,13 @@ def _show(cells: "Sequence[Result]", as_json: bool) -> None:
             print(card.caveat)
 
 
-def _show_plan(systems: str, datasets: str, options: dict[str, Any], as_json: bool) -> None:
+def _show_plan(systems: str, datasets: list[Any], options: dict[str, Any], as_json: bool) -> None:
     from bench.data.library import Library
     from bench.running.run import Run
 
     library, requested = Library(options["data_dir"], download=False), Run(systems, datasets, **options)
-    with console.working():
-        cells = requested.plan(library)
+    with console.working(), closing(requested.open_pool()) as pool:
+        cells, profile = requested.plan(library, pool)
     rows = [(cell.card.name, cell.record.label, cell.record.seed, _intention(cell)) for cell in cells]
     header = ("dataset", "system", "seed", "plan")
     if as_json:
@@ -148,7 +161,7 @@ def _show_plan(systems: str, datasets: str, options: dict[str, Any], as_json: bo
         return
     console.print_rows(header, (list(map(str, row)) for row in rows))
     downloads = dict.fromkeys([*library.pending(), *(name for cell in cells for name in cell.downloads)])
-    print(f"\nProfile: {requested.resolved_profile}. To download: {', '.join(downloads) or 'nothing'}.")
+    print(f"\nProfile: {profile}. To download: {', '.join(downloads) or 'nothing'}.")
 
 
 def _intention(cell: "Cell") -> str:

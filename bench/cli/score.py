@@ -5,12 +5,17 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from bench import defaults
 from bench.cli import console
 from bench.cli import options as o
+from bench.cli.reading import Given, with_reading
 
 
+@with_reading
 def score(
-    predictions: Annotated[Path, Argument(help='A file of {"id": ..., "keyphrases": [...]} lines.')],
+    predictions: Annotated[
+        Path, Argument(help='A file of {"id": ..., "keyphrases": [...]} lines, or of a;b;c lines.')
+    ],
     dataset: Annotated[str, Option(help="A dataset's name or path.")],
     data_dir: o.DataDir = None,
     protocol: o.Protocol = "present",
@@ -19,7 +24,14 @@ def score(
         str, Option(help="Numbers, M (all returned) or O (as many as the gold).")
     ] = "5,10,M,O",
     limit: o.Limit = None,
+    name: Annotated[
+        str | None, Option(help="Also store the predictions in the results, as this system's.")
+    ] = None,
+    results: o.Results = defaults.RESULTS,
+    seed: Annotated[int, Option(help="With --name: which of several runs these are.")] = 0,
     as_json: o.Json = False,
+    *,
+    reading: Given,
 ) -> None:
     """Score any file of predictions on a dataset's test split."""
     from bench import api
@@ -27,7 +39,10 @@ def score(
     with console.working():
         result = api.score(
             predictions,
-            dataset,
+            api.dataset(dataset, **reading),
+            name=name,
+            results=results,
+            seed=seed,
             protocol=protocol,
             gold=gold,
             cutoffs=cutoffs.split(","),
@@ -39,6 +54,8 @@ def score(
         f"{result.returned:.1f} phrases returned for a document.",
         *(f"Partial data: {shortfall}." for shortfall in result.partial),
     ]
+    if name:
+        remarks.append(f"Stored in {results} as {name}. `bench report` adds it to the tables and figures.")
     if as_json:
         console.say("\n".join(remarks))
         console.print_json([result.as_json()])

@@ -3,10 +3,12 @@
 import tomllib
 from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from bench.data import discovery
+from bench.data.reading import Reading, make_reading
 from bench.errors import InputError, explain, unknown
 
 _HERE = Path(__file__).parent
@@ -16,12 +18,10 @@ SUFFIXES = (".jsonl", ".jsonl.gz", ".jsonl.xz", ".jsonl.bz2", ".json")
 SplitName = Literal["train", "valid", "test"]
 
 
-class _Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-
-class Source(_Strict):
+class Source(BaseModel):
     """Where one split comes from: a `url`, or a `path` relative to the card."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
 
     documents: int | None = None
     url: str | None = None
@@ -32,7 +32,7 @@ class Source(_Strict):
     """How the Hub's commit has to begin, where the URL names a branch."""
 
 
-class Card(_Strict):
+class Card(Reading):
     name: str = Field(pattern=r"^[^/\\]+$")
     title: str = ""
     domain: str = ""
@@ -44,7 +44,6 @@ class Card(_Strict):
     """Printed under every table that shows the dataset."""
     benchmark: bool = True
     """Whether groups such as `all` include it."""
-    stemmed: bool = False
     learns_from: str | None = None
     """`SPLIT` or `DATASET/SPLIT`. Without it, supervised systems are cross-validated."""
     selects_on: SplitName | None = None
@@ -98,16 +97,24 @@ def groups() -> dict[str, list[Card]]:
     return {"all": benchmarks} | {name: [c for c in benchmarks if c.domain == name] for name in domains}
 
 
-def find_card(name: str | Path) -> Card:
-    """The card of a bundled dataset, or of a path: a card, a file of documents, or a folder of splits."""
-    if name in bundled_cards():
-        return bundled_cards()[str(name)]
-    path = Path(name).expanduser()
+def find_card(dataset: str | Path | Card, **reading: Any) -> Card:
+    """The card of a bundled dataset, or of a path: a card, a file of documents, or a folder.
+
+    `reading` overrides how a path's files are read, with the fields of `Reading`.
+    """
+    if isinstance(dataset, Card):
+        return dataset
+    if dataset in bundled_cards():
+        if reading:
+            raise InputError(f"{', '.join(reading)} can describe a dataset of your own, but not {dataset}.")
+        return bundled_cards()[str(dataset)]
+    path = Path(dataset).expanduser()
     if not path.exists():
         if path.suffix or len(path.parts) > 1:
             raise InputError(f"There is no file or folder {path}.")
-        raise unknown("dataset", str(name), [*bundled_cards(), *groups()])
+        raise unknown("dataset", str(dataset), [*bundled_cards(), *groups()])
     card = read_card(path) if path.suffix == ".toml" else _implied_card(path.resolve())
+    card = card.model_copy(update=make_reading(reading).model_dump(include=set(reading)))
     if card.name in bundled_cards() and card != bundled_cards()[card.name]:
         # A user's folder called "inspec" must not take the benchmark's place in a table.
         return card.model_copy(update={"name": f"{card.name}-local", "title": ""})
@@ -122,20 +129,13 @@ def find_split_file(folder: Path, split: str) -> Path | None:
 
 
 def _implied_card(path: Path) -> Card:
-    if path.is_file():
-        stem = Path(path.stem).stem if path.suffix in (".gz", ".xz", ".bz2") else path.stem
-        name = f"{path.parent.name}-{stem}" if stem in ("train", "valid", "test") else stem
-        return Card(name=name, splits={"test": Source(path=path)})
-    names: tuple[SplitName, ...] = ("train", "valid", "test")
-    splits = {name: Source(path=file) for name in names if (file := find_split_file(path, name))}
-    if "test" not in splits:
-        raise InputError(
-            f"{path} has no test.jsonl. A dataset folder holds test, and perhaps train and valid."
-        )
+    splits = discovery.find_splits(path)
     learning = [name for name in splits if name != "test"]
-    return Card(
-        name=path.name,
-        splits=splits,
-        learns_from=learning[0] if learning else None,
-        selects_on="valid" if len(learning) == 2 else None,
+    return Card.model_validate(
+        {
+            "name": discovery.dataset_name(path).replace("\\", "-") or "data",
+            "splits": {name: {"path": part} for name, part in splits.items()},
+            "learns_from": learning[0] if learning else None,
+            "selects_on": "valid" if len(learning) == 2 else None,
+        }
     )

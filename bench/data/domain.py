@@ -14,6 +14,7 @@ from bench.data import leakage
 from bench.data.cards import Card, bundled_cards
 from bench.data.library import Library, Split, shortfall
 from bench.data.readers import read_documents, read_examples
+from bench.data.reading import Reading
 from bench.documents import Document, Example
 from bench.errors import UnavailableError
 
@@ -46,7 +47,7 @@ class Domain:
         return (document for document in every if document not in self._tests)
 
     def examples(self) -> Iterator[Example]:
-        large = (read_examples(s.path, stemmed=s.card.stemmed) for s in self.streams if s.card)
+        large = (read_examples(s.path, s.card) for s in self.streams if s.card)
         every = chain(*(split.examples for split in self.splits), *large)
         return (example for example in every if example.document not in self._tests)
 
@@ -110,7 +111,7 @@ def load_domain(library: Library, card: Card, corpora: Sequence[Path], *, large:
 def _documents(source: Split | Stream) -> Iterator[Document]:
     if isinstance(source, Split):
         return (example.document for example in source.examples)
-    return read_documents(source.path)
+    return read_documents(source.path, source.card or Reading())
 
 
 def _expected(source: Split | Stream) -> int | None:

@@ -12,6 +12,7 @@ from bench.data.cards import Card, Source, find_split_file
 from bench.data.readers import read_examples
 from bench.documents import Example
 from bench.errors import InputError, UnavailableError, unknown
+from bench.languages import ENGLISH
 
 COMPLETE = 0.95
 """A split with less than this share of the documents on its card is partial."""
@@ -39,9 +40,12 @@ class Split:
 
 def examples_digest(examples: Iterable[Example]) -> str:
     """A hash of content alone, so that compressing or re-saving a file makes nothing stale."""
-    return files.digest(
-        [(e.document.id, e.document.title, e.document.body, e.gold, e.stemmed) for e in examples]
-    )
+    return files.digest([_content(example) for example in examples])
+
+
+def _content(example: Example) -> list[object]:
+    document, language = example.document, [example.language] * (example.language != ENGLISH)
+    return [document.id, document.title, document.body, example.gold, example.stemmed, *language]
 
 
 def shortfall(name: str, found: int, expected: int | None) -> str | None:
@@ -57,7 +61,7 @@ class Library:
         if self.folder.is_file():
             raise InputError(f"The data folder {self.folder} is a file. A single file goes in --datasets.")
         self.downloads = download
-        self._splits: dict[Path, Split] = {}
+        self._splits: dict[tuple[str, str], Split] = {}
         self._missing: dict[tuple[str, str], UnavailableError] = {}
 
     def local_path(self, card: Card, split: str) -> Path | None:
@@ -76,12 +80,14 @@ class Library:
 
     def split(self, card: Card, split: str) -> Split:
         path = self.path(card, split)
-        if path not in self._splits:
-            examples = tuple(read_examples(path, stemmed=card.stemmed))
+        if (card.name, split) not in self._splits:
+            examples = tuple(read_examples(path, card))
             if not examples:
                 raise InputError(f"{path} has no documents.")
-            self._splits[path] = Split(f"{card.name}/{split}", examples, _source(card, split).documents)
-        return self._splits[path]
+            self._splits[card.name, split] = Split(
+                f"{card.name}/{split}", examples, _source(card, split).documents
+            )
+        return self._splits[card.name, split]
 
     def test(self, card: Card) -> Split:
         """The test split, whose ids have to be distinct because predictions are joined on them."""
@@ -90,7 +96,7 @@ class Library:
         if count > 1:
             raise InputError(
                 f"{self.path(card, 'test')} has {count} documents with the id {identifier!r}. "
-                "Give each its own."
+                "Give each its own, or name another column with --columns id=NAME."
             )
         return split
 
@@ -119,7 +125,7 @@ class Library:
 
         def validate(path: Path) -> None:
             try:
-                found = sum(1 for _ in read_examples(path))
+                found = sum(1 for _ in read_examples(path, card))
             except InputError as error:
                 raise TransientError("what arrived is not a file of documents") from error
             if short := shortfall("what arrived", found, source.documents or 1):

@@ -1,79 +1,58 @@
-"""Turning the records of upstream and users' files into documents and examples."""
+"""From a file in any layout to documents and examples."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from bench.data import fields
+from bench.data.formats import read_records
+from bench.data.reading import Reading
 from bench.documents import Document, Example
-from bench.jsonlines import read_id, read_records
+from bench.errors import InputError
+from bench.textfiles import located, read_id
 
-_ID = ("id", "name", "paper_id")
-_BODY = ("abstract", "body", "text", "document")
-_GOLD = ("keywords", "keyword", "keyphrases")
-_GOLD_HALVES = ("extractive_keyphrases", "abstractive_keyphrases")
-_TREEBANK = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
+_PLAIN = Reading()
 
 
-def read_documents(path: Path) -> Iterator[Document]:
-    return read_records(path, lambda record, index: _document(_fold_names(record), index))
+class _Parsed(NamedTuple):
+    where: str
+    document: Document
+    gold: list[Any]
+    """The values that hold its keywords."""
 
 
-def read_examples(path: Path, *, stemmed: bool = False) -> Iterator[Example]:
-    def convert(record: dict[str, Any], index: int) -> Example:
-        record = _fold_names(record)
-        return Example(_document(record, index), _gold(record), stemmed)
-
-    return read_records(path, convert)
+def read_documents(path: Path, reading: Reading = _PLAIN) -> Iterator[Document]:
+    return (parsed.document for parsed in _parse(path, reading, labelled=False))
 
 
-def _fold_names(record: dict[str, Any]) -> dict[str, Any]:
-    return {name.strip().lower(): value for name, value in record.items()}
-
-
-def _first(record: dict[str, Any], names: tuple[str, ...]) -> Any:
-    return next((record[name] for name in names if record.get(name) is not None), None)
-
-
-def _document(record: dict[str, Any], index: int) -> Document:
-    if record.keys().isdisjoint(_BODY):
-        raise ValueError(
-            f"No text. Expected one of the fields {', '.join(_BODY)}; found {', '.join(record)}."
+def read_examples(path: Path, reading: Reading = _PLAIN) -> Iterator[Example]:
+    """JSON Lines are streamed if the separator is given. Otherwise it takes the whole file to tell it."""
+    records: Iterable[_Parsed] = _parse(path, reading, labelled=True)
+    separator = reading.separator
+    if separator is None:
+        records = list(records)
+        separator, doubt = fields.find_separator(
+            [(r.where, v) for r in records for v in r.gold if isinstance(v, str)]
         )
-    identifier = _first(record, _ID)
-    return Document(
-        str(index) if identifier is None else read_id(identifier),
-        _text(record.get("title"), "title"),
-        _text(_first(record, _BODY), "text"),
-    )
+        if doubt:
+            raise InputError(doubt)
+    for where, document, values in records:
+        with located(where):
+            gold = tuple(phrase for value in values for phrase in fields.read_gold(value, separator))
+        yield Example(document, gold, reading.stemmed, reading.language)
 
 
-def _text(value: object, what: str) -> str:
-    if isinstance(value, list) and all(isinstance(token, str) for token in value):
-        return " ".join(_TREEBANK.get(token.upper(), str(token)) for token in value)
-    if value is not None and not isinstance(value, str):
-        raise ValueError(f"The {what} has to be a string, not {value!r:.40}.")
-    return (value or "").strip()
-
-
-def _gold(record: dict[str, Any]) -> tuple[tuple[str, ...], ...]:
-    if not record.keys().isdisjoint(_GOLD):
-        listed = _phrases(_first(record, _GOLD))
-    elif not record.keys().isdisjoint(_GOLD_HALVES):
-        listed = [phrase for name in _GOLD_HALVES for phrase in _phrases(record.get(name))]
-    else:
-        raise ValueError(
-            f"No gold. Expected one of the fields {', '.join(_GOLD)}; found {', '.join(record)}."
-        )
-    phrases = (
-        [_text(form, "keyword") for form in (phrase if isinstance(phrase, list) else [phrase])]
-        for phrase in listed
-    )
-    return tuple(kept for forms in phrases if (kept := tuple(filter(None, forms))))
-
-
-def _phrases(value: object) -> list[Any]:
-    if isinstance(value, str):
-        return value.split(";")
-    if value is not None and not isinstance(value, list):
-        raise ValueError(f"Keywords have to be a list or a string separated by ';', not {value!r:.40}.")
-    return value or []
+def _parse(path: Path, reading: Reading, *, labelled: bool) -> Iterator[_Parsed]:
+    chosen = tuple(reading.columns.items())
+    for index, (where, record) in enumerate(read_records(path, reading)):
+        with located(where):
+            roles = fields.assign(tuple(record), chosen, labelled)
+            values = {role: record[name] for role, name in roles.items()}
+            document = Document(
+                str(index) if values.get("id") in (None, "") else read_id(values["id"]),
+                fields.read_text(values.get("title"), "title"),
+                fields.read_text(values["text"], "text"),
+            )
+            halves = [values["keywords"], record.get(fields.OTHER_HALF)] if labelled else []
+            gold = list(map(fields.parse_list, halves))
+        yield _Parsed(where, document, gold)

@@ -1,12 +1,14 @@
 """A split's row of TNT-KID's Table 1."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from pydantic import BaseModel
 
 from bench.data.cards import Card
+from bench.data.leakage import HeldOut
 from bench.data.library import Library, shortfall
-from bench.data.readers import read_examples
+from bench.data.readers import read_documents, read_examples
 from bench.documents import Example
 from bench.scoring.matching import match_gold, merge_repeats
 from bench.text import KeyedText
@@ -28,7 +30,7 @@ class Statistics(BaseModel):
 def measure(card: Card, split: str, examples: Iterable[Example], expected: int | None) -> Statistics:
     totals = Statistics(dataset=card.name, split=split)
     for example in examples:
-        gold = match_gold(example, KeyedText.of(example.document.text))
+        gold = match_gold(example, KeyedText.of(example.document.text, example.language))
         present = [phrase for phrase in gold if phrase.present]
         totals.documents += 1
         totals.words += len(example.document.text.split())
@@ -43,7 +45,27 @@ def measure(card: Card, split: str, examples: Iterable[Example], expected: int |
 def local_statistics(library: Library, card: Card) -> list[Statistics]:
     """For each of the card's splits that is at hand. Files are streamed, since some are large."""
     return [
-        measure(card, split, read_examples(path, stemmed=card.stemmed), source.documents)
+        measure(card, split, read_examples(path, card), source.documents)
         for split, source in card.splits.items()
         if (path := library.local_path(card, split))
     ]
+
+
+class Copies(NamedTuple):
+    duplicates: int
+    """Documents that are copies of another in their split, not counting the first of each kind."""
+    in_test: int | None
+    """Documents that are copies of test documents, and so are never learnt from."""
+
+
+def count_copies(library: Library, card: Card, owner: Card, split: str) -> Copies:
+    """For one of a dataset's splits, or for the split of another, `owner`, that it learns from."""
+    documents = list(read_documents(library.path(owner, split), owner))
+    own = HeldOut(documents)
+    repeats = {
+        max(index, other) for index, doc in enumerate(documents) for other in own.matches(doc) - {index}
+    }
+    if (owner, split) == (card, "test"):
+        return Copies(len(repeats), None)
+    tests = HeldOut(example.document for example in library.test(card).examples)
+    return Copies(len(repeats), sum(document in tests for document in documents))

@@ -48,6 +48,10 @@ class Row:
     record: DatasetRecord | None
     entries: dict[str, Entry]
 
+    @property
+    def language(self) -> str:
+        return next(iter(self.entries.values())).cells[0].language
+
     def has(self, label: str) -> bool:
         return label in self.entries and bool(self.entries[label].scored)
 
@@ -160,6 +164,10 @@ class Board:
             }
             rows.append(Row(dataset, title, limit, record, entries))
         return rows
+
+
+def signature(protocol: Protocol, rows: Sequence[Row]) -> str:
+    return protocol.signature(*(row.language for row in rows))
 
 
 def latest_profile(records: Sequence[CellRecord]) -> str | None:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from statistics import fmean, stdev
 
+from bench.languages import ENGLISH, stemmer_name
 from bench.reporting.board import Entry, Row
 from bench.reporting.table import Mark, Value
 
@@ -46,6 +47,20 @@ class Caveats:
                 ] = None
             if not cell.predictions:
                 continue
+            if cell.imported:
+                self._general[
+                    f"{cell.label}: imported predictions. What it was trained on is not known here."
+                ] = None
+            if cell.language != ENGLISH:
+                self._general[f"{row.title} is stemmed with {stemmer_name(cell.language)}."] = None
+            if (
+                cell.learnt
+                and row.record
+                and row.record.overlap
+                and cell.learnt.source.endswith("/train")
+                and cell.learnt.source != row.record.overlap.training
+            ):
+                self._general[f"On {row.title}, {cell.label} learnt from {cell.learnt.source}."] = None
             if cell.partial:
                 marks.append(Mark(PARTIAL, f"partial: {', '.join(cell.partial)}"))
                 self._partial[PARTIAL] |= dict.fromkeys(cell.partial)

@@ -77,7 +77,7 @@ def compare(
                 partial=sorted({shortfall for cell in cells for shortfall in cell.partial}),
                 failed_documents=sum(len(cell.failures) for cell in cells),
                 profile=board.profile,
-                signature=protocol.signature,
+                signature=protocol.signature(row.language),
             )
         )
     return comparisons

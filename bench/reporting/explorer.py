@@ -1,6 +1,7 @@
 """The data of explorer.html. All matching is done here: the page only looks up what it is given."""
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from bench.scoring.matching import merge_repeats
 from bench.scoring.metrics import aggregate
 from bench.scoring.protocols import Protocol
 
+MAX_DOCUMENTS = 25_000
+"""Of one dataset. A browser cannot hold many more."""
 WRONG, NOT_IN_TEXT = -1, -2
 """What stands for a predicted phrase that matches no gold; one that does has that gold phrase's number."""
 
@@ -22,7 +25,9 @@ def explorer_data(board: Board, row: Row, examples: Sequence[Example], protocol:
     predictions = [board.scorer.store.predictions(cell) for cell in cells.values()]
     gold = board.scorer.gold(next(iter(cells.values())))
     documents, chunks = [], set()
-    for example, listed, *lines in zip(examples[: row.limit], gold, *predictions, strict=True):
+    for example, listed, *lines in islice(
+        zip(examples[: row.limit], gold, *predictions, strict=True), MAX_DOCUMENTS
+    ):
         numbers = merge_repeats(listed)
         spelled = [" / ".join(forms) for forms in example.gold if any(map(text.tokens, forms))]
         distinct: dict[int, list[Any]] = {}
@@ -36,7 +41,7 @@ def explorer_data(board: Board, row: Row, examples: Sequence[Example], protocol:
         for line in lines:
             for spelling, present in zip(line["keyphrases"], line["present"], strict=True):
                 if spelling not in phrases:
-                    key = text.key(spelling)
+                    key = text.key(spelling, row.language)
                     outcome = places[numbers[key]] if key in numbers else WRONG if present else NOT_IN_TEXT
                     phrases[spelling] = len(phrases), key, outcome
         passage = example.document.text.split()
@@ -55,15 +60,17 @@ def explorer_data(board: Board, row: Row, examples: Sequence[Example], protocol:
     for cell in cells.values():
         tally = board.scorer.tally(cell, protocol)
         scores.append(
-            np.where(tally.counted, aggregate(tally.statistics("10"), protocol)[2].round(3), -1).tolist()
+            np.where(tally.counted, aggregate(tally.statistics("10"), protocol)[2].round(3), -1)[
+                :MAX_DOCUMENTS
+            ].tolist()
         )
     return {
-        "title": row.title,
+        "title": row.title + f" (first {MAX_DOCUMENTS:,})" * (len(gold) > MAX_DOCUMENTS),
         "systems": list(board.titles(list(cells)).values()),
         "means": [
             board.scorer.tally(cell, protocol).scores([10]).values.get("F1@10", 0) for cell in cells.values()
         ],
         "scores": scores,
         "documents": documents,
-        "chunks": [text.spelled_stems(chunk) for chunk in sorted(chunks)],
+        "chunks": [text.spelled_stems(chunk, row.language) for chunk in sorted(chunks)],
     }

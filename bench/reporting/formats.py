@@ -27,6 +27,13 @@ _LATEX = {
     "§": r"\S{}",
     "°": r"\textdegree{}",
 }
+_ACCENTS = dict(
+    zip(
+        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
+        "`'^~=u.\"rHvc",
+        strict=True,
+    )
+)
 _LONG_TABLE_ROWS = 45
 
 
@@ -105,9 +112,17 @@ def latex(table: Table) -> str:
 
 
 def escape_latex(text: str) -> str:
-    return "".join(
-        _LATEX.get(character, character) for character in " ".join(unicodedata.normalize("NFC", text).split())
-    )
+    return "".join(map(_latex_character, " ".join(unicodedata.normalize("NFC", text).split())))
+
+
+def _latex_character(character: str) -> str:
+    """pdfLaTeX stops at a character that its default fonts lack, so such a one is spelled as its number."""
+    if character in _LATEX:
+        return _LATEX[character]
+    base, *accents = unicodedata.normalize("NFD", character)
+    if base.isascii() and base.isprintable() and len(accents) < 2 and _ACCENTS.keys() >= set(accents):
+        return f"\\{_ACCENTS[accents[0]]}{{{base}}}" if accents else base
+    return character if character in "ßæÆøØłŁœŒ‘’“”—" else f"{{[U+{ord(character):04X}]}}"
 
 
 def comma_separated(table: Table) -> str:

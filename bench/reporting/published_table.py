@@ -46,7 +46,7 @@ def published(board: Board) -> Table | None:
         "the published figure's own uncertainty is unknown.",
         *caveats.notes(),
     ]
-    table.facts |= {f"signature of {name}": find_protocol(name).signature for name in sorted(protocols)}
+    table.facts |= {f"signature of {name}": find_protocol(name).signature() for name in sorted(protocols)}
     return table if table.blocks else None
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from bench import progress
 from bench.documents import Example
 from bench.reporting import pages, score_tables
-from bench.reporting.board import Board
+from bench.reporting.board import Board, signature
 from bench.reporting.dataset_table import table1
 from bench.reporting.diagnostics_table import diagnostics
 from bench.reporting.explorer import explorer_data
@@ -60,7 +60,9 @@ def write_report(
             explorer_data(board, row, examples, protocol) for row, examples in at_hand if examples
         ]:
             pages.write_explorer(
-                folder / "explorer.html", f"profile:{board.profile}|{protocol.signature}", datasets
+                folder / "explorer.html",
+                f"profile:{board.profile}|{signature(protocol, board.rows)}",
+                datasets,
             )
         else:
             (folder / "explorer.html").unlink(missing_ok=True)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from bench.reporting.board import Board, Row
+from bench.reporting.board import Board, Row, signature
 from bench.reporting.caveats import Caveats
 from bench.reporting.papers import paper_tables
 from bench.reporting.table import Mark, Table, Value
@@ -75,8 +75,8 @@ class _Sheet:
 
     def __init__(self, board: Board, protocol: Protocol, titles: Mapping[str, str]) -> None:
         self.protocol, self.titles, self.caveats = protocol, titles, Caveats()
-        self.facts = {"profile": board.profile, "signature": protocol.signature}
         self.rows = [row for row in board.rows if not row.entries.keys().isdisjoint(titles)]
+        self.facts = {"profile": board.profile, "signature": signature(protocol, self.rows)}
         _, common = board.common(list(titles), [row for row in self.rows if row.counts_in_averages])
         self.averaged = common if len(common) > 1 else []
         self.average_note = [f"The average is over {', '.join(row.title for row in common)}."] * bool(

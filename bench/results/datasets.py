@@ -42,8 +42,8 @@ def record_dataset(store: Store, library: Library, card: Card) -> None:
 
 
 def _document(example: Example) -> DocumentRecord:
-    stems = text.stems(example.document.text)
-    keyed = text.KeyedText(stems)
+    stems = text.stems(example.document.text, example.language)
+    keyed = text.KeyedText(stems, example.language)
     gold = (
         GoldRecord(forms, tuple(sorted({at for form in forms for at in keyed.positions(form)})))
         for forms in example.gold_keys()

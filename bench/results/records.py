@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 from pydantic import BaseModel, Field
 
 from bench.data.statistics import Statistics
+from bench.languages import ENGLISH
 
 FORMAT = 1
 """A change that old records cannot be read under raises this, and comes with a tested migration."""
@@ -72,6 +73,9 @@ class CellRecord(BaseModel):
     limit: int | None
     status: Status
     reason: str | None = None
+    imported: bool = False
+    """Whether its predictions were made elsewhere."""
+    language: str = ENGLISH
     created: datetime = Field(default_factory=now)
     requested: datetime = Field(default_factory=now)
     """When a run last made this the cell for its place."""

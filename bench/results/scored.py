@@ -77,7 +77,9 @@ class Scorer:
         path = self.store.predictions_path(record)
         if path not in self._predicted:
             lines = self.store.predictions(record)
-            self._predicted[path] = [match_predictions(line["keyphrases"], line["present"]) for line in lines]
+            self._predicted[path] = [
+                match_predictions(line["keyphrases"], line["present"], record.language) for line in lines
+            ]
         return self._predicted[path]
 
     def tally(self, record: CellRecord, protocol: Protocol) -> Tally:
@@ -95,7 +97,7 @@ class Scorer:
             profile=profile,
             limit=record.limit,
             status=record.status,
-            signature=protocol.signature,
+            signature=protocol.signature(record.language),
             predictions=path and path.absolute(),
             reason=record.reason,
             partial=tuple(record.partial),

@@ -13,11 +13,11 @@ from bench.errors import BenchError
 from bench.results.datasets import record_dataset
 from bench.results.records import CellRecord, Failure, Learnt, Pretrained, Timings, now
 from bench.results.store import Store
-from bench.running import identity, workers
+from bench.running import identity
 from bench.running.models import Lesson
 from bench.running.plan import Cell
 from bench.running.tasks import Done, Task
-from bench.running.workers import Slot
+from bench.running.workers import Pool
 from bench.scoring.matching import match_gold
 from bench.text import KeyedText
 
@@ -39,8 +39,7 @@ class Executor:
     store: Store
     library: Library
     cache: Cache
-    jobs: int
-    devices: Sequence[str]
+    pool: Pool
     timeout: float
 
     def execute(self, cells: Sequence[Cell]) -> None:
@@ -55,14 +54,14 @@ class Executor:
         pending = [cell for cell in cells if cell.pending]
         if not pending:
             return
-        # A threaded system always gets the same number of threads, because its float sums depend on it.
-        whole = [Slot(device, max(1, self.jobs // len(self.devices))) for device in self.devices]
         with progress.activity("cells", len(pending)) as advance:
-            for threaded, slots in ((False, [Slot("cpu", 1)] * self.jobs), (True, whole)):
+            for threaded in (False, True):
                 works = [self._divide(cell) for cell in pending if cell.threaded == threaded]
                 parts = [(work, number) for work in works for number in range(len(work.tasks))]
-                for index, outcome in workers.perform([work.tasks[number] for work, number in parts], slots):
-                    advance(self._collect(*parts[index], outcome, slots[0].threads))
+                for index, outcome in self.pool.perform(
+                    [work.tasks[number] for work, number in parts], threaded
+                ):
+                    advance(self._collect(*parts[index], outcome, self.pool.slot(threaded).threads))
 
     def _divide(self, cell: Cell) -> _Work:
         assert cell.test is not None
@@ -167,5 +166,7 @@ def _gold_unread(example: Example, characters: int) -> int:
     whole = example.document.text
     if characters >= len(whole):
         return 0
-    everywhere, in_reach = (match_gold(example, KeyedText.of(part)) for part in (whole, whole[:characters]))
+    everywhere, in_reach = (
+        match_gold(example, KeyedText.of(part, example.language)) for part in (whole, whole[:characters])
+    )
     return sum(gold.present and not near.present for gold, near in zip(everywhere, in_reach, strict=True))

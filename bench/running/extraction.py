@@ -3,11 +3,13 @@
 import faulthandler
 import math
 import signal
+import struct
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from bench import progress
@@ -19,10 +21,35 @@ from bench.text import KeyedText
 
 _BATCH = 128
 _CHARACTERS_PER_TIMEOUT = 100_000
+_RANGE = struct.Struct("qq")
 
 
 class _Overdue(BaseException):
     """Not an Exception, so that a system's own handlers do not swallow it."""
+
+
+@dataclass(frozen=True)
+class Journal:
+    """A file that says which documents a worker has in hand, for when it dies with them."""
+
+    path: Path
+
+    @contextmanager
+    def writing(self) -> Iterator[Callable[[range], None]]:
+        def note(in_hand: range) -> None:
+            file.seek(0)
+            file.write(_RANGE.pack(in_hand.start, in_hand.stop))
+
+        try:
+            with self.path.open("wb", buffering=0) as file:
+                yield note
+        finally:
+            self.path.unlink(missing_ok=True)
+
+    def take(self) -> range:
+        content = self.path.read_bytes() if self.path.exists() else b""
+        self.path.unlink(missing_ok=True)
+        return range(*_RANGE.unpack(content)) if content else range(0)
 
 
 @dataclass
@@ -33,35 +60,52 @@ class Extraction:
     """The documents and the seconds of each call that succeeded."""
 
 
-def extract_all(system: System, documents: Sequence[Document], k: int | None, timeout: float) -> Extraction:
+def extract_all(
+    system: System,
+    documents: Sequence[Document],
+    k: int | None,
+    timeout: float,
+    journal: Journal,
+    suspects: Collection[int],
+    fatal: Mapping[int, str],
+) -> Extraction:
+    """`suspects` index batches that earlier workers died on, and `fatal` single documents."""
     extraction = Extraction()
 
-    def attempt(batch: Sequence[Document]) -> None:
+    def call(indices: range) -> None:
+        batch = documents[indices.start : indices.stop]
+        note(indices)
+        with _deadline(timeout * (1 + sum(len(doc.body) for doc in batch) / _CHARACTERS_PER_TIMEOUT)):
+            started = time.perf_counter()
+            found = list(system.extract_batch(batch, k))
+            seconds = time.perf_counter() - started
+        if len(found) != len(batch):
+            raise ValueError(f"extract_batch returned {len(found)} lists for {len(batch)} documents")
+        extraction.lines += [
+            _line(doc, list(own)[:k], system.language) for doc, own in zip(batch, found, strict=True)
+        ]
+        extraction.calls.append((len(batch), seconds))
+
+    def attempt(indices: range) -> str | None:
+        """Nothing if it went well, and otherwise the error."""
         try:
-            size = sum(len(document.body) for document in batch)
-            with _deadline(timeout * (1 + size / _CHARACTERS_PER_TIMEOUT)):
-                started = time.perf_counter()
-                found = list(system.extract_batch(batch, k))
-                seconds = time.perf_counter() - started
-            if len(found) != len(batch):
-                raise ValueError(f"extract_batch returned {len(found)} lists for {len(batch)} documents")
-            extraction.lines += [
-                _line(doc, list(phrases)[:k]) for doc, phrases in zip(batch, found, strict=True)
-            ]
-            extraction.calls.append((len(batch), seconds))
+            call(indices)
         except UnavailableError:
             raise
         except (Exception, SystemExit, _Overdue) as error:
-            if len(batch) == 1:
-                extraction.lines.append({**_line(batch[0], []), "error": describe(error)})
-                return
-            for document in batch:
-                attempt([document])
+            return describe(error)
+        return None
 
     size = 1 if type(system).extract_batch is System.extract_batch else _BATCH
-    with progress.activity("extracting", len(documents)) as advance:
+    with progress.activity("extracting", len(documents)) as advance, journal.writing() as note:
         for start in range(0, len(documents), size):
-            attempt(documents[start : start + size])
+            indices = range(len(documents))[start : start + size]
+            if len(indices) == 1 or start in suspects or fatal.keys() & indices or attempt(indices):
+                for index in indices:
+                    if error := fatal.get(index) or attempt(range(index, index + 1)):
+                        extraction.lines.append(
+                            {**_line(documents[index], [], system.language), "error": error}
+                        )
             advance(len(extraction.lines) - start)
     return extraction
 
@@ -72,16 +116,16 @@ def describe(error: BaseException) -> str:
     return f"{name}: {' '.join(str(error).split())[:200]}"
 
 
-def _line(document: Document, found: Sequence[Keyphrase]) -> dict[str, Any]:
+def _line(document: Document, found: Sequence[Keyphrase], language: str) -> dict[str, Any]:
     for phrase in found:
         if not (isinstance(phrase, tuple) and len(phrase) == 2 and isinstance(phrase[0], str)):
             raise TypeError(f"extract has to return bench.Keyphrase(text, score) items, not {phrase!r:.60}")
-    phrases = [phrase for phrase, _ in found]
+    phrases = [str(phrase) for phrase, _ in found]
     return {
         "id": document.id,
         "keyphrases": phrases,
-        "scores": [float(f"{score:.5g}") if math.isfinite(score) else None for _, score in found],
-        "present": presence(phrases, KeyedText.of(document.text)),
+        "scores": [float(f"{float(score):.5g}") if math.isfinite(score) else None for _, score in found],
+        "present": presence(phrases, KeyedText.of(document.text, language)),
     }
 
 
@@ -90,8 +134,9 @@ def _deadline(seconds: float) -> Iterator[None]:
     def overdue(*_: object) -> None:
         raise _Overdue(f"no answer in {seconds:.3g} seconds")
 
+    seconds = min(seconds, 1e8)  # The most that the timers take.
     # Compiled code that never returns cannot be interrupted, so the worker ends itself a little later.
-    faulthandler.dump_traceback_later(2 * seconds + 10, exit=True, file=2)
+    faulthandler.dump_traceback_later(2 * seconds + 1, exit=True, file=2)
     if sys.platform != "win32":
         signal.signal(signal.SIGALRM, overdue)
         signal.setitimer(signal.ITIMER_REAL, seconds)

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from bench import files
@@ -106,8 +106,9 @@ class Planner:
             seed=seed,
             limit=self.limit,
             status="ok",
+            language=card.language,
         )
-        cell = Cell(recipe, card, record, optional=not wanted.by_name)
+        cell = Cell(replace(recipe, language=card.language), card, record, optional=not wanted.by_name)
         prepared = self._systems[recipe.name]
         if not isinstance(prepared, BenchError):
             self._describe(cell, prepared[0])
@@ -149,6 +150,11 @@ class Planner:
         cell.record.partial = list(dict.fromkeys(split.shortfall for split in used if split.shortfall))
 
     def _look_up(self, cell: Cell, system: System, fingerprint: str) -> None:
+        try:
+            system.require_language(cell.card.language)
+        except UnavailableError as error:
+            cell.fail(error, optional=cell.optional)
+            return
         record = cell.record
         learnt = [source and source.fingerprint for source in (cell.learning, cell.domain)]
         record.series = files.digest(
@@ -163,8 +169,8 @@ class Planner:
             log.warning("%s This run computes it again.", error.fault)
         if not self.materials.library.downloads and (downloads := system.downloads()):
             cell.downloads = downloads
-        elif error := self._requirement(system):
-            cell.fail(error, optional=cell.optional)
+        elif lacking := self._requirement(system):
+            cell.fail(lacking, optional=cell.optional)
 
     def _requirement(self, system: System) -> UnavailableError | None:
         """Asked once, and only when a cell has work to do: stored results need no download."""

@@ -16,7 +16,8 @@ from bench.saved import is_saved_model
 
 T = TypeVar("T")
 Systems = Reference | Iterable[Reference]
-Datasets = str | Path | Iterable[str | Path]
+Dataset = str | Path | Card
+Datasets = Dataset | Iterable[Dataset]
 Corpora = Mapping[str, str | Path | Iterable[str | Path]]
 
 
@@ -37,7 +38,7 @@ def resolve_systems(
             if is_saved_model(reference):
                 raise InputError(
                     f"{reference} is a saved model, which may have seen test documents. Use "
-                    "`bench extract` and `bench score` with it, or name its system so that the run trains one."
+                    "`bench extract` and `bench score` with it, or name its system to train one."
                 )
             if file := registry.split_file_reference(reference):
                 reference = f"{file[0].absolute()}:{file[1]}"
@@ -62,7 +63,7 @@ def resolve_systems(
 
 def resolve_datasets(datasets: Datasets) -> list[Wanted[Card]]:
     def expand(name: Any) -> list[Wanted[Card]]:
-        if name in cards.groups():
+        if isinstance(name, str) and name in cards.groups():
             return [Wanted(card, False) for card in cards.groups()[name]]
         return [Wanted(cards.find_card(name), True)]
 
@@ -89,7 +90,7 @@ def names(given: Any) -> list[Any]:
     """The items of a list, of a string with commas, or of a single path or class."""
     if isinstance(given, str) and not os.path.exists(given):  # noqa: PTH110 (Path.exists raises on a long list)
         return [name.strip() for name in given.split(",") if name.strip()]
-    return [given] if isinstance(given, str | Path | type) else list(given)
+    return [given] if isinstance(given, str | Path | type | Card) else list(given)
 
 
 def _distinct(kind: str, given: Any, expand: Callable[[Any], list[Wanted[Any]]]) -> dict[str, Wanted[Any]]:

@@ -1,17 +1,22 @@
 """A run's options, checked, and the way from them to a plan and to stored cells."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+from loky import cpu_count
 
 from bench import cache, defaults, devices
 from bench.data.library import Library
 from bench.errors import InputError
 from bench.results.store import Store
 from bench.running import request
+from bench.running.cluster import Cluster
 from bench.running.execution import Executor
 from bench.running.plan import Cell, Materials, Planner
+from bench.running.workers import Machine, Pool
 
 _MAX_SEED = 2**32 - 1
 
@@ -33,6 +38,8 @@ class Run:
     jobs: int | None = None
     device: str | None = None
     timeout: float = defaults.TIMEOUT
+    scheduler: str | None = None
+    """The address of a Dask scheduler."""
     cache_dir: Path | None = None
 
     def __post_init__(self) -> None:
@@ -42,26 +49,29 @@ class Run:
                 raise InputError(f"--{name} has to be above zero and at most a billion, not {value}.")
         check_seeds(self.seeds)
 
-    @property
-    def resolved_profile(self) -> str:
-        return devices.resolve_profile(self.profile, self.device)
+    def open_pool(self) -> Pool:
+        jobs = self.jobs or cpu_count(only_physical_cores=True)
+        return (
+            Cluster(self.scheduler, self.device, jobs)
+            if self.scheduler
+            else Machine(jobs, devices.resolve(self.device))
+        )
 
-    def plan(self, library: Library) -> list[Cell]:
-        systems = request.resolve_systems(self.systems, self.resolved_profile, self.settings)
+    def plan(self, library: Library, pool: Pool) -> tuple[list[Cell], str]:
+        """The cells, and the profile that they are in."""
+        profile = devices.resolve_profile(self.profile or ("paper" if pool.has_gpu else "cpu"), None)
+        systems = request.resolve_systems(self.systems, profile, self.settings)
         datasets = request.resolve_datasets(self.datasets)
         corpora = request.resolve_corpora(self.corpora, [dataset.item for dataset in datasets])
         planner = Planner(Materials(library, corpora), Store(self.results), self.limit, self.k)
-        return planner.plan(systems, datasets, list(dict.fromkeys(self.seeds)))
+        return planner.plan(systems, datasets, list(dict.fromkeys(self.seeds))), profile
 
-    def execute(self, library: Library) -> list[Cell]:
-        from loky import cpu_count
-
-        chosen = devices.resolve(self.device)
-        cells = self.plan(library)
-        shared = cache.Cache(self.cache_dir or cache.default_root())
-        jobs = self.jobs or cpu_count(only_physical_cores=True)
-        Executor(Store(self.results), library, shared, jobs, chosen, self.timeout).execute(cells)
-        return cells
+    def execute(self, library: Library) -> tuple[list[Cell], str]:
+        with closing(self.open_pool()) as pool:
+            cells, profile = self.plan(library, pool)
+            shared = cache.Cache(self.cache_dir or cache.default_root())
+            Executor(Store(self.results), library, shared, pool, self.timeout).execute(cells)
+        return cells, profile
 
 
 def check_seeds(seeds: Sequence[int]) -> None:

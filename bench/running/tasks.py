@@ -3,7 +3,8 @@
 import random
 import sys
 import traceback
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from bench.cache import Cache
 from bench.documents import Document
 from bench.errors import BenchError, UnavailableError
 from bench.registry import Recipe
-from bench.running.extraction import Extraction, describe, extract_all
+from bench.running.extraction import Extraction, Journal, describe, extract_all
 from bench.running.models import Fitted, Lesson, as_json
 from bench.system import Diagnostics
 
@@ -38,10 +39,12 @@ class Task:
     seed: int
     cache: Cache
     timeout: float
+    suspects: frozenset[int] = frozenset()
+    fatal: Mapping[int, str] = field(default_factory=dict)
 
-    def __call__(self, device: str) -> Done | BenchError:
+    def __call__(self, device: str, journal: Journal) -> Done | BenchError:
         try:
-            return self._perform(device)
+            return self._perform(device, journal)
         except UnavailableError as error:
             return error
         except BenchError as error:
@@ -51,13 +54,15 @@ class Task:
                 traceback.print_exc()  # A system's author needs to see where it broke.
             return BenchError(describe(error))
 
-    def _perform(self, device: str) -> Done:
+    def _perform(self, device: str, journal: Journal) -> Done:
         self._seed()
         system = self.recipe.build(device)
         system.benchmarking = True
         fitted = self.lesson.teach(system, self.cache) if self.lesson else None
         self._seed()  # Again, so that it does not matter whether the model came from the cache.
-        extraction = extract_all(system, self.documents, self.k, self.timeout)
+        extraction = extract_all(
+            system, self.documents, self.k, self.timeout, journal, self.suspects, self.fatal
+        )
         answered = [
             doc for doc, line in zip(self.documents, extraction.lines, strict=True) if "error" not in line
         ]

@@ -6,17 +6,25 @@ import threading
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from multiprocessing.connection import Connection, wait
-from typing import NamedTuple
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple, Protocol
 
 import cloudpickle
 from loky.backend import get_context
 
 from bench import progress
 from bench.errors import BenchError
+from bench.running.extraction import Journal
 from bench.running.tasks import Done, Task
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+_MAX_FATAL_DOCUMENTS = 5
+"""A task that has lost more workers than this to single documents is given up."""
+
+pack, unpack = cloudpickle.dumps, cloudpickle.loads
 
 
 class Slot(NamedTuple):
@@ -24,55 +32,116 @@ class Slot(NamedTuple):
     threads: int
 
 
-def perform(tasks: Sequence[Task], slots: Sequence[Slot]) -> Iterator[tuple[int, Done | BenchError]]:
-    """Each task's index and outcome, as it ends."""
-    waiting, idle = deque(enumerate(tasks)), [_Worker(slot) for slot in slots[: len(tasks)]]
-    busy: dict[object, tuple[_Worker, int]] = {}
+class Pool(Protocol):
+    """Where tasks are done."""
+
+    @property
+    def has_gpu(self) -> bool: ...
+
+    def slot(self, threaded: bool) -> Slot:
+        """What a task of this kind is given."""
+
+    def perform(self, tasks: Sequence[Task], threaded: bool) -> Iterator[tuple[int, Done | BenchError]]:
+        """Each task's index and outcome, as it ends."""
+
+    def close(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Machine:
+    """This machine: a worker for each core, or for threaded systems one for each device."""
+
+    jobs: int
+    devices: Sequence[str]
+
+    @property
+    def has_gpu(self) -> bool:
+        return self.devices[0] != "cpu"
+
+    def slot(self, threaded: bool) -> Slot:
+        # Always the same number of threads, however many tasks there are, because float sums depend on it.
+        return Slot(self.devices[0], max(1, self.jobs // len(self.devices))) if threaded else Slot("cpu", 1)
+
+    def perform(self, tasks: Sequence[Task], threaded: bool) -> Iterator[tuple[int, Done | BenchError]]:
+        slot = self.slot(threaded)
+        slots = (
+            [slot._replace(device=device) for device in self.devices]
+            if threaded
+            else [slot] * min(self.jobs, len(tasks))
+        )
+        with TemporaryDirectory() as folder:
+            yield from _perform(
+                tasks,
+                [_Worker(slot, Journal(Path(folder, str(n)))) for n, slot in enumerate(slots[: len(tasks)])],
+            )
+
+    def close(self) -> None:
+        """Workers end with each call of `perform`."""
+
+
+def _perform(tasks: Sequence[Task], idle: list["_Worker"]) -> Iterator[tuple[int, Done | BenchError]]:
+    waiting = deque(enumerate(tasks))
+    busy: dict[object, tuple[_Worker, int, Task]] = {}
     try:
         while waiting or busy:
             while waiting and idle:
                 (index, task), worker = waiting.popleft(), idle.pop()
-                busy[worker.pipe] = worker, index
+                busy[worker.pipe] = worker, index, task
                 worker.send(task)
-            for pipe in wait([worker.pipe for worker, _ in busy.values()]):
-                worker, index = busy[pipe]
+            for pipe in wait([worker.pipe for worker, *_ in busy.values()]):
+                worker, index, task = busy[pipe]
                 message = worker.receive()
                 if isinstance(message, progress.Update):
-                    progress.send(message._replace(activity=f"{tasks[index].title}: {message.activity}"))
+                    progress.send(message._replace(activity=f"{task.title}: {message.activity}"))
                     continue
                 del busy[pipe]
+                retry = (
+                    _after_death(task, worker.journal.take(), str(message)) if worker.pipe.closed else None
+                )
+                if retry:
+                    waiting.appendleft((index, retry))
                 if not worker.pipe.closed:
                     idle.append(worker)
                 elif waiting:
-                    idle.append(_Worker(worker.slot))
-                yield index, message
+                    idle.append(_Worker(worker.slot, worker.journal))
+                if not retry:
+                    yield index, message
     finally:
-        for worker, _ in busy.values():
+        for worker, *_ in busy.values():
             worker.process.terminate()
-        stopping = [*idle, *(worker for worker, _ in busy.values())]
+        stopping = [*idle, *(worker for worker, *_ in busy.values())]
         for worker in stopping:
             worker.pipe.close()
         for worker in stopping:
             worker.end()
 
 
+def _after_death(task: Task, in_hand: range, error: str) -> Task | None:
+    """The task to try next: without the document that the worker died on, or with its batch taken apart."""
+    if len(in_hand) > 1:
+        return replace(task, suspects=task.suspects | set(in_hand))
+    if in_hand and len(task.fatal) < _MAX_FATAL_DOCUMENTS:
+        return replace(task, fatal={**task.fatal, in_hand[0]: error})
+    return None
+
+
 class _Worker:
-    def __init__(self, slot: Slot) -> None:
+    def __init__(self, slot: Slot, journal: Journal) -> None:
         # Unlike multiprocessing's, loky's processes do not run the caller's script again.
         context = get_context("loky")
-        self.slot = slot
+        self.slot, self.journal = slot, journal
         self.pipe, theirs = context.Pipe()
         # A fixed hash seed keeps the order of sets, and so wrapped libraries' ties, the same in every run.
         environment = dict.fromkeys(_THREAD_VARIABLES, str(slot.threads)) | {"PYTHONHASHSEED": "0"}
         self.process = context.Process(
-            target=_serve, args=(theirs, slot.device, os.getpid()), env=environment
+            target=_serve, args=(theirs, slot.device, journal, os.getpid()), env=environment
         )
         self.process.start()
         theirs.close()
 
     def send(self, task: Task) -> None:
         try:
-            self.pipe.send_bytes(cloudpickle.dumps(task))
+            self.pipe.send_bytes(pack(task))
         except ConnectionError:
             return  # It has died, which `receive` reports.
 
@@ -82,7 +151,7 @@ class _Worker:
         except (EOFError, OSError):
             self.pipe.close()
             self.end()
-            return BenchError(f"Its worker process ended with exit code {self.process.exitcode}.")
+            return BenchError(f"the end of its worker process, with exit code {self.process.exitcode}")
 
     def end(self) -> None:
         self.process.join(5)
@@ -91,17 +160,17 @@ class _Worker:
             self.process.join()
 
 
-def _serve(pipe: Connection, device: str, parent: int) -> None:
+def _serve(pipe: Connection, device: str, journal: Journal, parent: int) -> None:
     os.dup2(2, 1)  # What a system prints must not end up in `--json` output.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_follow, args=(parent,), daemon=True).start()
     with progress.listening(pipe.send):
         while True:
             try:
-                task = cloudpickle.loads(pipe.recv_bytes())
+                task = unpack(pipe.recv_bytes())
             except (EOFError, ConnectionError):
                 return
-            pipe.send(task(device))
+            pipe.send(task(device, journal))
 
 
 def _follow(parent: int) -> None:

@@ -23,18 +23,18 @@ def match_gold(example: Example, keyed: KeyedText) -> list[Gold]:
 
 
 def presence(phrases: Iterable[str], keyed: KeyedText) -> list[bool]:
-    return [text.key(phrase) in keyed for phrase in phrases]
+    return [text.key(phrase, keyed.language) in keyed for phrase in phrases]
 
 
-def match_predictions(phrases: Iterable[str], present: Iterable[bool]) -> Predicted:
-    predicted = dict(zip(map(text.key, phrases), present, strict=True))
+def match_predictions(phrases: Iterable[str], present: Iterable[bool], language: str) -> Predicted:
+    predicted = {text.key(phrase, language): flag for phrase, flag in zip(phrases, present, strict=True)}
     predicted.pop("", None)
     return predicted
 
 
 def match(example: Example, phrases: Sequence[str]) -> tuple[list[Gold], Predicted]:
-    keyed = KeyedText.of(example.document.text)
-    return match_gold(example, keyed), match_predictions(phrases, presence(phrases, keyed))
+    keyed = KeyedText.of(example.document.text, example.language)
+    return match_gold(example, keyed), match_predictions(phrases, presence(phrases, keyed), example.language)
 
 
 def merge_repeats(gold: Iterable[Gold]) -> dict[str, int]:

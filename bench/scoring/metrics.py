@@ -19,7 +19,6 @@ class Scores:
     """`scores["F1@10"]` and the like, as fractions. There are none if no document could be scored."""
 
     values: dict[str, float]
-    signature: str
     scored: int
     left_out: int
     returned: float
@@ -83,7 +82,7 @@ class Tally:
             }
         scored = int(self.counted.sum())
         returned = float(self._returned.mean()) if len(self._returned) else 0.0
-        return Scores(values, self.protocol.signature, scored, len(self.counted) - scored, returned)
+        return Scores(values, scored, len(self.counted) - scored, returned)
 
 
 def aggregate(totals: Floats, protocol: Protocol) -> tuple[Floats, Floats, Floats]:

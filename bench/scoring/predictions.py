@@ -1,41 +1,66 @@
-"""Files of predictions: a `{"id", "keyphrases"}` line for each document."""
+"""Files of predictions: a `{"id", "keyphrases"}` line for each document, or a line of `a;b;c` for each."""
 
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from bench.data.formats.folders import split_line
 from bench.errors import InputError
-from bench.jsonlines import read_id, read_records
+from bench.textfiles import format_suffix, located, read_id, read_json_lines, read_lines
+
+Source = str | Path | Mapping[Any, Sequence[Any]]
+
+
+def predictions_for(source: Source, ids: Sequence[str], limit: int | None) -> list[list[str]]:
+    """The phrases of each of the first `limit` documents. Any for later ones are ignored."""
+    if isinstance(source, Mapping):
+        with located("The predictions"):
+            return _join(
+                {read_id(name): _phrases(phrases) for name, phrases in source.items()}, ids[:limit], set(ids)
+            )
+    path = Path(source).expanduser()
+    if format_suffix(path) in (".csv", ".tsv", ".xlsx", ".parquet"):
+        raise InputError(
+            f'{path} is a table. Predictions are JSON Lines of {{"id", "keyphrases"}}, or lines of a;b;c.'
+        )
+    opening = next((line.strip() for line in read_lines(path) if line.strip()), "")
+    if format_suffix(path) in (".json", ".jsonl", ".ndjson") or opening.startswith(('{"', '["', "[{")):
+        given = read_predictions(path)
+        with located(str(path)):
+            return _join(given, ids[:limit], set(ids))
+    return _in_order(path, len(ids[:limit]), len(ids))
 
 
 def read_predictions(path: Path) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
-
-    def convert(record: dict[str, Any], _: int) -> tuple[str, list[str]]:
-        if not {"id", "keyphrases"} <= record.keys():
-            raise ValueError(
-                f'Expected the fields "id" and "keyphrases"; found {", ".join(record) or "none"}.'
-            )
-        identifier = read_id(record["id"])
-        if identifier in found:
-            raise ValueError(f"A second line for the id {identifier!r}. Keep one line for each document.")
-        return identifier, _phrases(record["keyphrases"])
-
-    for identifier, phrases in read_records(path, convert):
-        found[identifier] = phrases
+    for where, record in read_json_lines(path):
+        with located(where):
+            if not {"id", "keyphrases"} <= record.keys():
+                raise ValueError(
+                    f'Expected the fields "id" and "keyphrases"; found {", ".join(record) or "none"}.'
+                )
+            identifier = read_id(record["id"])
+            if identifier in found:
+                raise ValueError(f"A second line for the id {identifier!r}. Keep one line for each document.")
+            found[identifier] = _phrases(record["keyphrases"])
     return found
 
 
-def check_predictions(given: Mapping[Any, object]) -> dict[str, list[str]]:
-    """The same from a mapping of ids to phrases."""
-    try:
-        return {read_id(identifier): _phrases(phrases) for identifier, phrases in given.items()}
-    except ValueError as error:
-        raise InputError(str(error)) from None
+def _in_order(path: Path, wanted: int, total: int) -> list[list[str]]:
+    """With no ids to join on, only the number of lines can show that the file fits."""
+    lines = list(read_lines(path))
+    fits = len(lines) == total or (len(lines) >= wanted and not "".join(lines[wanted:]).strip())
+    if not fits:
+        raise InputError(
+            f"{path} has {len(lines):,} lines for {wanted:,} documents. It needs one for each, "
+            "in the dataset's order, and a blank one where there are no phrases."
+        )
+    return list(map(split_line, lines[:wanted]))
 
 
-def join(predictions: Mapping[str, list[str]], ids: Sequence[str], known: Collection[str]) -> list[list[str]]:
-    """The predictions for `ids`, in order. Those for other `known` documents are ignored."""
+def _join(
+    predictions: Mapping[str, list[str]], ids: Sequence[str], known: Collection[str]
+) -> list[list[str]]:
     missing = [identifier for identifier in ids if identifier not in predictions]
     foreign = [identifier for identifier in predictions if identifier not in known]
     faults = []
@@ -46,7 +71,7 @@ def join(predictions: Mapping[str, list[str]], ids: Sequence[str], known: Collec
     if foreign:
         faults.append(f"The dataset has no {_some(foreign)}.")
     if faults:
-        raise InputError(" ".join(["The predictions do not fit the dataset.", *faults]))
+        raise ValueError(" ".join(faults))
     return [predictions[identifier] for identifier in ids]
 
 

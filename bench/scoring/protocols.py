@@ -5,6 +5,7 @@ from typing import Literal, get_args
 
 from bench import text
 from bench.errors import unknown
+from bench.languages import ENGLISH, stemmer_name
 
 VERSION = 1
 """Raised whenever any protocol gives any input another score."""
@@ -27,12 +28,13 @@ class Protocol:
     """F1 of mean P and mean R, the mean of each document's F1, or F1 of the corpus totals."""
     gold: GoldKind = "present"
 
-    @property
-    def signature(self) -> str:
+    def signature(self, *languages: str) -> str:
+        """Every choice spelled out, with the stemmer of each language that was scored."""
+        stemmers = "+".join(sorted({stemmer_name(language) for language in languages or [ENGLISH]}))
         return (
             f"protocol:{self.name}|gold:{self.gold}|repeats:{self.repeats}|unmatched:{self.unmatched}"
             f"|precision:{self.precision}|no-gold:{self.no_gold}|average:{self.average}"
-            f"|stemmer:nltk-porter|version:{text.VERSION}.{VERSION}"
+            f"|stemmer:{stemmers}|version:{text.VERSION}.{VERSION}"
         )
 
 

@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import PositiveInt
 
+from bench.languages import ENGLISH
 from systems.neural import hub
 from systems.neural.base import BUDGETS, CRF_BIASES, TaggerSettings, TaggerSystem
 
@@ -33,6 +34,7 @@ class Gpt2(TaggerSystem):
     settings: Gpt2Settings = Gpt2Settings()
     profiles = _PROFILES
     network = "systems.gpt2.network:Gpt2Tagger"
+    languages = (ENGLISH,)
     version = 1
 
     def downloads(self) -> list[str]:

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from bench import Example, InputError, Training
+from bench.languages import ENGLISH
 from bench.system import Diagnostics
 from systems.gpt2 import Gpt2Settings, backbone
 from systems.neural import hub
@@ -80,8 +81,8 @@ class Gpt2Tagger(Tagger):
         owners = np.repeat(np.arange(len(tokens)), np.fromiter(map(len, ids), np.int64))
         return np.fromiter(chain.from_iterable(ids), np.int64), owners
 
-    def encode(self, passage: str, *, whole: bool) -> Encoded:
-        encoded, windows = super().encode(passage, whole=whole), []
+    def encode(self, passage: str, language: str = ENGLISH, *, whole: bool) -> Encoded:
+        encoded, windows = super().encode(passage, language, whole=whole), []
         for ids, owners, trusted in encoded.windows:
             last = np.diff(owners, append=-1) != 0
             windows.append(Window(np.column_stack([ids, last]), owners[last], trusted))

@@ -79,14 +79,16 @@ class TaggerSystem(System):
 
     def extract_batch(self, docs: Sequence[Document | str], k: int | None = 10) -> list[list[Keyphrase]]:
         check_k(k)
-        texts = [self.model.encode(as_document(doc).text, whole=self._reads_whole) for doc in docs]
+        texts = [
+            self.model.encode(as_document(doc).text, self.language, whole=self._reads_whole) for doc in docs
+        ]
         return [phrases[:k] for phrases in self.model.extract(texts)]
 
     def characters_read(self, doc: Document) -> int:
-        return self.model.encode(doc.text, whole=self._reads_whole).characters_read(doc.text)
+        return self.model.encode(doc.text, self.language, whole=self._reads_whole).characters_read(doc.text)
 
     def diagnose(self, docs: Sequence[Document]) -> Diagnostics:
-        return self.model.diagnose(self.model.encode(doc.text, whole=False) for doc in docs)
+        return self.model.diagnose(self.model.encode(doc.text, self.language, whole=False) for doc in docs)
 
     def save_state(self, folder: Path) -> None:
         self.model.save(folder)

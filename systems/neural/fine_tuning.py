@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from bench import InputError, Training, text
+from bench import InputError, Training
 from bench.scoring import matching
 from bench.scoring.metrics import Tally
 from bench.scoring.protocols import find_protocol
@@ -33,16 +33,13 @@ def fine_tune(
         return model.loss(collate(windows, model.device), pad(gold, model.device))
 
     selection = training.selection[: settings.selection_documents]
-    texts = [model.encode(example.document.text, whole=settings.windows) for example in selection]
-    keyed = [text.KeyedText.of(example.document.text) for example in selection]
-    gold = list(map(matching.match_gold, selection, keyed))
+    texts = [model.encode(e.document.text, e.language, whole=settings.windows) for e in selection]
 
     def validate() -> float:
         scores = []
         for extracted in model.extract_with(texts, settings.biases):
             phrases = [[phrase.text for phrase in found] for found in extracted]
-            predicted = map(matching.match_predictions, phrases, map(matching.presence, phrases, keyed))
-            tally = Tally(zip(gold, predicted, strict=True), find_protocol("present"))
+            tally = Tally(map(matching.match, selection, phrases), find_protocol("present"))
             scores.append(tally.scores([10]).values.get("F1@10", 0.0))
         model.bias.copy_(torch.tensor(settings.biases[int(np.argmax(scores))]))
         return max(scores)

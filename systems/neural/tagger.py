@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from bench import Example, Keyphrase, Training
 from bench.cache import Cache
+from bench.languages import ENGLISH
 from bench.system import Diagnostics
 from systems.neural import tags
 from systems.neural.base import TaggerSettings
@@ -83,8 +84,8 @@ class Tagger(nn.Module):
         """A CPU is fastest while a batch's activations fit its cache."""
         return 32_768 if self.device.type == "cuda" else 2_048
 
-    def encode(self, passage: str, *, whole: bool) -> Encoded:
-        tokens = split_words(passage)
+    def encode(self, passage: str, language: str = ENGLISH, *, whole: bool) -> Encoded:
+        tokens = split_words(passage, language)
         # Every token is at least one piece; two more let the last one read see what follows it.
         read = tokens if whole else tokens[: self.settings.context + 2]
         return Encoded(tokens, slide(*self.pieces(read), self.settings.context, whole=whole))
@@ -93,9 +94,10 @@ class Tagger(nn.Module):
         """Windows with the gold tag of each unit."""
         labelled = []
         for example in examples:
-            encoded = self.encode(example.document.text, whole=self.settings.windows)
+            encoded = self.encode(example.document.text, example.language, whole=self.settings.windows)
             gold = self.gold_tags(
-                len(encoded.tokens), tags.gold_spans(encoded.tokens, example.all_gold_keys())
+                len(encoded.tokens),
+                tags.gold_spans(encoded.tokens, example.all_gold_keys(), example.language),
             )
             labelled += [
                 (w, np.where(w.words == NO_WORD, tags.OUTSIDE, gold[w.words])) for w in encoded.windows

@@ -16,10 +16,10 @@ MAX_WORDS = 4
 Span = tuple[int, int]
 
 
-def gold_spans(tokens: Sequence[Token], keys: Iterable[str]) -> list[Span]:
+def gold_spans(tokens: Sequence[Token], keys: Iterable[str], language: str) -> list[Span]:
     """The tokens [start, stop) of every stemmed occurrence of a gold phrase."""
     owners = [index for index, token in enumerate(tokens) for _ in token.key.split()]
-    keyed = KeyedText(token.key for token in tokens if token.key)
+    keyed = KeyedText((token.key for token in tokens if token.key), language)
     return sorted(
         (owners[at], owners[at + key.count(" ")] + 1) for key in keys for at in keyed.positions(key)
     )

@@ -4,6 +4,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
+from bench.languages import ENGLISH
 from systems.neural.base import BUDGETS, CRF_BIASES, TaggerSettings, TaggerSystem
 
 
@@ -103,6 +104,10 @@ class TntKid(TaggerSystem):
     profiles = _PROFILES
     network = "systems.tntkid.network:TntKidTagger"
     version = 1
+
+    @property
+    def languages(self) -> tuple[str, ...] | None:  # type: ignore[override]
+        return (ENGLISH,) if self.settings.pos else None
 
     @property
     def uses_domain(self) -> bool:

@@ -6,6 +6,7 @@ from typing import Any, Self
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from bench import InputError, UnavailableError
+from bench.languages import ENGLISH
 from systems.neural.base import BUDGETS, WordTaggerSettings, WordTaggerSystem
 from systems.transkp import glove
 
@@ -81,6 +82,10 @@ class TransKpGlove(TransKp):
     settings: GloveSettings = GloveSettings()
     profiles = _PROFILES | {"smoke": {**_PROFILES["smoke"], "download": False}}
     network = "systems.transkp.network:GloveTagger"
+
+    @property
+    def languages(self) -> tuple[str, ...] | None:  # type: ignore[override]
+        return None if self.settings.vectors else (ENGLISH,)
 
     @property
     def shown_as(self) -> str:

@@ -12,6 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.text import Annotation
 from matplotlib.ticker import LogLocator, NullFormatter
 from matplotlib.transforms import Bbox
 
@@ -21,6 +22,7 @@ COLUMN_INCHES = 3.4
 PALETTE = seaborn.color_palette("colorblind")
 GREY = "0.35"
 _NOTE_POINTS = 6
+_NAME_CHARACTERS = 30
 _DIRECTIONS = [(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)]
 
 
@@ -61,6 +63,11 @@ def canvas(note: str = "", height: float = 2.4) -> tuple[Figure, Axes]:
     return figure, figure.subplots()
 
 
+def short(name: str) -> str:
+    """A name that leaves room for the plot."""
+    return name if len(name) <= _NAME_CHARACTERS else f"{name[: _NAME_CHARACTERS - 1]}…"
+
+
 def line_styles() -> Iterator[dict[str, Any]]:
     """Colours and dashes both differ, so that either tells two lines apart."""
     dashes = cycle(["-", (0, (4, 1.5)), (0, (1, 1)), (0, (5, 1, 1, 1))])
@@ -87,24 +94,25 @@ def label_points(figure: Figure, axes: Axes, points: Sequence[tuple[float, float
     radius, frame = 3 * figure.dpi / 72, axes.get_window_extent()
     centres = axes.transData.transform([(x, y) for x, y, _ in points])
     taken = [Bbox.from_bounds(x - radius, y - radius, 2 * radius, 2 * radius) for x, y in centres]
+    backing = {"facecolor": "white", "edgecolor": "none", "pad": 0.4, "alpha": 0.85}
     for x, y, name in points:
-        label = axes.annotate(name, (x, y), (0, 0), textcoords="offset points", fontsize=6.5)
-        options = []
-        for across, up in _DIRECTIONS:
-            gap = 2.5 if across and up else 4
-            label.set(
-                position=(gap * across, gap * up),
-                ha=("center", "left", "right")[across],
-                va=("center", "bottom", "top")[up],
-            )
-            box = label.get_window_extent()
-            cost = sum(_shared(box, other) for other in taken) + box.width * box.height - _shared(box, frame)
-            options.append(
-                (round(cost), len(options), label.get_position(), label.get_ha(), label.get_va(), box)
-            )  # type: ignore[attr-defined]
-        *_, position, horizontal, vertical, box = min(options)
-        label.set(position=position, ha=horizontal, va=vertical)
-        taken.append(box.padded(radius / 3))
+        label = axes.annotate(short(name), (x, y), (0, 0), textcoords="offset points", fontsize=6.5, bbox=backing)
+        costs = []
+        for direction in _DIRECTIONS:
+            box = _place(label, *direction)
+            outside = box.width * box.height - _shared(box, frame)
+            costs.append(round(outside + sum(_shared(box, other) for other in taken)))
+        taken.append(_place(label, *_DIRECTIONS[costs.index(min(costs))]).padded(radius / 3))
+
+
+def _place(label: Annotation, across: int, up: int) -> Bbox:
+    gap = 2.5 if across and up else 4
+    label.set(
+        position=(gap * across, gap * up),
+        ha=("center", "left", "right")[across],
+        va=("center", "bottom", "top")[up],
+    )
+    return label.get_window_extent()
 
 
 def is_partial(row: Row, labels: Iterable[str]) -> bool:

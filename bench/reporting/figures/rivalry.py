@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import StatisticsError, correlation, fmean, linear_regression
 
-from bench.reporting.board import Board, Row
+from bench.reporting.board import Board, Row, signature
 from bench.reporting.figures import canvas
 from bench.reporting.figures.canvas import Drawing, MissingInputError
 from bench.reporting.papers import paper_tables
@@ -30,7 +30,7 @@ def overlap(board: Board, protocol: Protocol, pair: tuple[str, str] | None) -> D
             sources[row.record.overlap.training].append(row.title)
     named = "; ".join(f"{training} for {', '.join(titles)}" for training, titles in sources.items())
     return gaps.draw(
-        lambda record: record.overlap and 100 * record.overlap.share,
+        lambda record: 100 * record.overlap.share if record.overlap else None,
         "Test keywords that are gold in training (%)",
         "TNT-KID's Figure 4",
         f"Training gold: {named}." + " The published system learnt from other, larger sets." * gaps.published,
@@ -100,9 +100,9 @@ class _Gaps:
         except StatisticsError:
             relation = "No correlation can be given: one quantity is constant"
         axes.scatter(xs, ys, s=16, color=canvas.PALETTE[0], zorder=3)
-        axes.set(xlabel=axis, ylabel=f"{_METRIC}: {self.names[0]} less\n{self.names[1]}")
+        axes.set(xlabel=axis, ylabel="{} of {}\nless that of {}".format(_METRIC, *map(canvas.short, self.names)))
         axes.set_title(relation, fontsize=7.5, loc="left")
         axes.margins(0.12)
         canvas.label_points(figure, axes, [(x, y, row.title) for x, y, row in placed])
         lead = f"After {origin}: the {_METRIC} of {self.names[0]} less that of {self.names[1]}. {relation}."
-        return Drawing(figure, f"{lead} {remarks} Signature: {self.protocol.signature}.")
+        return Drawing(figure, f"{lead} {remarks} Signature: {signature(self.protocol, rows)}.")

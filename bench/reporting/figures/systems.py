@@ -6,7 +6,7 @@ from statistics import fmean, harmonic_mean
 import numpy as np
 import seaborn
 
-from bench.reporting.board import Board, Row
+from bench.reporting.board import Board, Row, signature
 from bench.reporting.figures import canvas
 from bench.reporting.figures.canvas import Drawing, MissingInputError
 from bench.scoring.protocols import Protocol
@@ -20,7 +20,7 @@ def agreement(board: Board) -> Drawing:
     shares = np.mean([_jaccard(board, row, labels) for row in rows], axis=0)
     note = _over(rows, labels)
     figure, axes = canvas.canvas(note, 3.3 if len(labels) > 6 else 2.6)
-    names = list(board.titles(labels).values())
+    names = list(map(canvas.short, board.titles(labels).values()))
     seaborn.heatmap(
         100 * shares[1:, :-1],
         mask=~np.tri(len(labels) - 1, dtype=bool),
@@ -62,11 +62,18 @@ def quality_speed(board: Board, protocol: Protocol) -> Drawing:
         f"{_over(rows, labels)} The {protocol.name} protocol. Speeds are wall-clock times of the runs "
         f"that made the results ({', '.join(sorted(devices))}), whatever else the machine was doing."
     )
+    if untimed := board.titles([label for label in labels if label not in points]):
+        note += f" No speed is known for {', '.join(untimed.values())}."
     figure, axes = canvas.canvas(note, 2.7)
     for learns, name, marker, colour in ((True, "Learns from data", "o", 0), (False, "Does not", "^", 1)):
         if kind := [point for label, point in points.items() if _learns(rows[0], label) == learns]:
             axes.scatter(
-                *zip(*kind, strict=True), s=16, marker=marker, color=canvas.PALETTE[colour], label=name
+                [x for x, _ in kind],
+                [y for _, y in kind],
+                s=16,
+                marker=marker,
+                color=canvas.PALETTE[colour],
+                label=name,
             )
     axes.set(xlabel="Documents a second", ylabel="F1@10", xscale="log")
     axes.margins(0.12)
@@ -76,7 +83,7 @@ def quality_speed(board: Board, protocol: Protocol) -> Drawing:
         figure, axes, [(*points[label], name) for label, name in board.titles(list(points)).items()]
     )
     return Drawing(
-        figure, f"Quality against the speed of extraction. {note} Signature: {protocol.signature}."
+        figure, f"Quality against the speed of extraction. {note} Signature: {signature(protocol, rows)}."
     )
 
 

@@ -1,0 +1,47 @@
+"""How a dataset's files are to be read, where they do not say so themselves."""
+
+import codecs
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from bench import languages
+from bench.errors import InputError, explain
+
+Role = Literal["id", "title", "text", "keywords"]
+
+
+class Reading(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    encoding: str = "utf-8"
+    columns: dict[Role, str] = {}
+    """The column or field for each role, where its name is not a usual one."""
+    separator: str | None = Field(default=None, min_length=1)
+    """What stands between the keywords in a string. By default the file has to make that plain."""
+    sheet: str | None = None
+    stemmed: bool = False
+    """Whether the gold is stemmed already."""
+    language: str = languages.ENGLISH
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str) -> str:
+        try:
+            "".encode(name)
+        except LookupError:
+            raise ValueError(f"there is no text encoding {name!r}") from None
+        return codecs.lookup(name).name
+
+    @field_validator("language")
+    @classmethod
+    def _known_language(cls, name: str) -> str:
+        return languages.find_language(name)
+
+
+def make_reading(options: Mapping[str, Any]) -> Reading:
+    try:
+        return Reading(**options)
+    except ValidationError as error:
+        raise InputError(f"Bad option: {explain(error).rstrip('.')}.") from None

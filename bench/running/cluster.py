@@ -1,0 +1,77 @@
+"""The same tasks on a Dask cluster whose workers share the caller's file system (docs/cluster.md)."""
+
+import multiprocessing
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from bench import devices, progress
+from bench.errors import BenchError, InputError
+from bench.running import workers
+from bench.running.tasks import Done, Task
+from bench.running.workers import Slot
+
+GPU = "GPU"
+"""The Dask resource that a worker with a GPU declares."""
+_CONNECT_SECONDS = 10
+
+
+class Cluster:
+    """Implements `workers.Pool`."""
+
+    def __init__(self, address: str, device: str | None, threads: int) -> None:
+        try:
+            from distributed import Client
+        except ImportError:
+            raise InputError("--scheduler needs Dask. Install this package's `cluster` extra.") from None
+        if device not in (None, "auto", "cpu", "cuda"):
+            raise InputError(
+                "On a cluster --device is cpu or cuda; each worker uses the GPU that it was given."
+            )
+        try:
+            self._client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
+        self._threads = threads
+        if device in ("cpu", "cuda"):
+            self.has_gpu = device == "cuda"
+        else:
+            with progress.activity("waiting for the cluster's first worker"):
+                self._client.wait_for_workers(1)
+            present = self._client.scheduler_info(n_workers=-1)["workers"].values()
+            self.has_gpu = any(worker["resources"].get(GPU) for worker in present)
+
+    def slot(self, threaded: bool) -> Slot:
+        return Slot("cuda" if self.has_gpu else "cpu", self._threads) if threaded else Slot("cpu", 1)
+
+    def perform(self, tasks: Sequence[Task], threaded: bool) -> Iterator[tuple[int, Done | BenchError]]:
+        from distributed import as_completed
+
+        slot = self.slot(threaded)
+        resources = {GPU: 1} if slot.device == "cuda" else None
+        futures = {
+            # As bytes, so that Dask does not search every document for futures.
+            self._client.submit(
+                _perform, workers.pack(task), slot, resources=resources, pure=False, priority=-index
+            ): index
+            for index, task in enumerate(tasks)
+        }
+        for future in as_completed(list(futures), loop=self._client.loop):
+            index = futures.pop(future)
+            try:
+                outcome = future.result()
+            except Exception as error:
+                outcome = BenchError(f"The cluster could not finish it ({type(error).__name__}).")
+            yield index, outcome
+
+    def close(self) -> None:
+        self._client.close()
+
+
+def _perform(packed: bytes, slot: Slot) -> Done | BenchError:
+    """In a process of its own, as on one machine, so that time limits and crashes are handled alike."""
+    # Dask's workers are daemons, which multiprocessing allows no children for fear of orphans. Ours end
+    # with their parent.
+    multiprocessing.current_process().daemon = False
+    local = workers.Machine(slot.threads, devices.resolve(slot.device)[:1])
+    ((_, outcome),) = local.perform([workers.unpack(packed)], threaded=True)
+    return outcome
