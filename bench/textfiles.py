@@ -35,7 +35,9 @@ def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
         with opener(path, "rt", encoding="utf-8-sig" if encoding == "utf-8" else encoding) as file:
             for line in file:
                 if "\0" in line:  # UTF-16 can pass for UTF-8.
-                    raise UnicodeError
+                    raise InputError(
+                        f"{path} has NUL characters. Remove them or, if it is UTF-16, pass --encoding utf-16."
+                    )
                 yield line
     except UnicodeError:
         raise InputError(

@@ -1,6 +1,7 @@
 """An adapter for any model of pke (Boudin, 2016), where the user has installed it."""
 
 import inspect
+from collections.abc import Sequence
 from functools import cache, cached_property
 from importlib.util import find_spec
 from pathlib import Path
@@ -8,6 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from bench import Document, Keyphrase, Settings, System, Training, UnavailableError, text
+from bench.documents import as_document
 from bench.errors import unknown
 from bench.languages import ENGLISH
 
@@ -75,9 +77,15 @@ class Pke(System):
         self._learnt = learnt
 
     def extract(self, doc: Document, k: int | None = 10) -> list[Keyphrase]:
+        return self.extract_batch([doc], k)[0]
+
+    def extract_batch(self, docs: Sequence[Document | str], k: int | None = 10) -> list[list[Keyphrase]]:
         if self.learns and self._learnt is None:
             raise self.untrained()
-        extractor = self._select(_pipeline(self.settings.spacy_model)(doc.text))
+        parsed = _pipeline(self.settings.spacy_model).pipe(as_document(doc).text for doc in docs)
+        return [self._rank(self._select(doc), k) for doc in parsed]
+
+    def _rank(self, extractor: Any, k: int | None) -> list[Keyphrase]:
         if not extractor.candidates:
             return []
         extractor.candidate_weighting(**(self._learnt or {}))

@@ -25,6 +25,7 @@ BATCHED = "def extract_batch(self, docs, k):\n    return [self.extract(doc, k) f
     [
         ("1 / 0", "ZeroDivisionError", ""),
         ("1 / 0", "ZeroDivisionError", BATCHED),
+        ("raise ValueError(doc)", "ValueError (its message quotes the document)", ""),
         ("raise SystemExit", "SystemExit", ""),
         ("return ['bare string']", "TypeError", ""),
         ("time.sleep(60)", "TimeoutError", ""),

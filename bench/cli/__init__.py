@@ -1,5 +1,6 @@
 """The `bench` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import io
 import sys
 
 import typer
@@ -53,4 +54,6 @@ def _options(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A console may lack a phrase's characters.
     sys.exit(app(prog_name="bench"))

@@ -1,7 +1,9 @@
 """The same tasks on a Dask cluster whose workers share the caller's file system (docs/cluster.md)."""
 
+import asyncio
 import multiprocessing
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from bench import devices, progress
@@ -28,9 +30,14 @@ class Cluster:
                 "On a cluster --device is cpu or cuda; each worker uses the GPU that it was given."
             )
         try:
+            # In a thread of its own, because a notebook's thread already runs an event loop.
+            with ThreadPoolExecutor(1) as thread:
+                thread.submit(asyncio.run, _greet(address)).result()
             self._client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
-            raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
+            raise InputError(
+                f"No Dask scheduler answers at {address} ({type(error).__name__}). Check the address."
+            ) from None
         self._threads = threads
         if device in ("cpu", "cuda"):
             self.has_gpu = device == "cuda"
@@ -65,6 +72,14 @@ class Cluster:
 
     def close(self) -> None:
         self._client.close()
+
+
+async def _greet(address: str) -> None:
+    """Dask's client waits for ever on an open port that is not a scheduler's, such as the dashboard's."""
+    from distributed import Security, rpc
+
+    async with rpc(address, connection_args=Security().get_connection_args("client")) as scheduler:
+        await asyncio.wait_for(scheduler.identity(), _CONNECT_SECONDS)
 
 
 def _perform(packed: bytes, slot: Slot) -> Done | BenchError:

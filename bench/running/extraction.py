@@ -21,6 +21,7 @@ from bench.text import KeyedText
 
 _BATCH = 128
 _CHARACTERS_PER_TIMEOUT = 100_000
+_QUOTATION = 30
 _RANGE = struct.Struct("qq")
 
 
@@ -93,7 +94,7 @@ def extract_all(
         except UnavailableError:
             raise
         except (Exception, SystemExit, _Overdue) as error:
-            return describe(error)
+            return describe(error, documents[indices.start : indices.stop])
         return None
 
     size = 1 if type(system).extract_batch is System.extract_batch else _BATCH
@@ -110,10 +111,14 @@ def extract_all(
     return extraction
 
 
-def describe(error: BaseException) -> str:
-    """An error on one short line: it is stored, and a long one may quote a document."""
+def describe(error: BaseException, documents: Sequence[Document] = ()) -> str:
+    """An error on one short line. It is stored with results, so it must not quote the documents."""
     name = "TimeoutError" if isinstance(error, _Overdue) else type(error).__name__
-    return f"{name}: {' '.join(str(error).split())[:200]}"
+    message = " ".join(str(error).split())[:200]
+    passages = "\n".join(" ".join(document.text.split()) for document in documents)
+    if any(message[at : at + _QUOTATION] in passages for at in range(len(message) - _QUOTATION + 1)):
+        return f"{name} (its message quotes the document)"
+    return f"{name}: {message}"
 
 
 def _line(document: Document, found: Sequence[Keyphrase], language: str) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from systems import pos
-from systems.neural.layers import sinusoids
+from systems.neural.layers import Linear, sinusoids
 from systems.tntkid import TntKidSettings
 from systems.tntkid.adaptive import DEVIATION, AdaptiveEmbedding
 
@@ -18,8 +18,8 @@ class Attention(nn.Module):
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()
         self.heads = heads
-        self.content = nn.Linear(width, 3 * width)
-        self.position = nn.Linear(width, width)
+        self.content = Linear(width, 3 * width)
+        self.position = Linear(width, width)
 
     def project(self, states: Tensor, positions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """[batch, length, width] and [length, width] to Q, K + K_pos and V, [batch, heads, length, d]."""
@@ -51,9 +51,9 @@ class Block(nn.Module):
         self.attention = Attention(settings.width, settings.heads)
         self.feed_forward = nn.Sequential(
             nn.LayerNorm(settings.width),
-            nn.Linear(settings.width, settings.feed_forward),
+            Linear(settings.width, settings.feed_forward),
             nn.GELU(),
-            nn.Linear(settings.feed_forward, settings.width),
+            Linear(settings.feed_forward, settings.width),
             nn.Dropout(dropout),
         )
 

@@ -96,7 +96,9 @@ def label_points(figure: Figure, axes: Axes, points: Sequence[tuple[float, float
     taken = [Bbox.from_bounds(x - radius, y - radius, 2 * radius, 2 * radius) for x, y in centres]
     backing = {"facecolor": "white", "edgecolor": "none", "pad": 0.4, "alpha": 0.85}
     for x, y, name in points:
-        label = axes.annotate(short(name), (x, y), (0, 0), textcoords="offset points", fontsize=6.5, bbox=backing)
+        label = axes.annotate(
+            short(name), (x, y), (0, 0), textcoords="offset points", fontsize=6.5, bbox=backing
+        )
         costs = []
         for direction in _DIRECTIONS:
             box = _place(label, *direction)

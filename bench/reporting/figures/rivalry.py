@@ -100,7 +100,9 @@ class _Gaps:
         except StatisticsError:
             relation = "No correlation can be given: one quantity is constant"
         axes.scatter(xs, ys, s=16, color=canvas.PALETTE[0], zorder=3)
-        axes.set(xlabel=axis, ylabel="{} of {}\nless that of {}".format(_METRIC, *map(canvas.short, self.names)))
+        axes.set(
+            xlabel=axis, ylabel="{} of {}\nless that of {}".format(_METRIC, *map(canvas.short, self.names))
+        )
         axes.set_title(relation, fontsize=7.5, loc="left")
         axes.margins(0.12)
         canvas.label_points(figure, axes, [(x, y, row.title) for x, y, row in placed])
