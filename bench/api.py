@@ -177,7 +177,7 @@ def report(
     data_dir: str | Path | None = None,
     datasets: request.Datasets | None = None,
 ) -> list[Result]:
-    """Rebuild the reports from a results folder. The profile defaults to that of the latest run.
+    """Rebuild the reports from a results folder. The profile defaults to that of the newest cell.
 
     Only the explorer needs texts. It finds them in `data_dir`, and a user's own at the paths in `datasets`.
     """

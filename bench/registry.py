@@ -115,8 +115,8 @@ class Recipe:
     def build(self, device: str = "cpu") -> System:
         cls = find_class(self.reference)
         settings = self.defaults() | dict(self.changes)
-        cls.configure(settings)
-        system = cls(**settings)
+        configured, system = cls.configure(settings), cls(**settings)
+        vars(system).setdefault("settings", configured)  # Its own __init__ may not have called System's.
         system.name, system.device, system.language = self.name, device, self.language
         return system
 

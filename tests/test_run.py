@@ -191,3 +191,17 @@ def test_a_mistake_gets_one_message_before_any_work(cli, options, message):
     assert message in result.err
     assert len(result.err.splitlines()) == 1
     assert not Path("results").exists()
+
+
+def test_seeds_of_two_versions_of_a_system_are_never_averaged():
+    def run(body, seed):
+        bench.run(write_system(body), "demo", seeds=[seed], reports=None)
+        return [result.seed for result in bench.report(reports=None)]
+
+    edited = TITLE_WORDS.replace("title", "body")
+    assert [run(TITLE_WORDS, 0), run(TITLE_WORDS, 1), run(edited, 2), run(TITLE_WORDS, 0)] == [
+        [0],
+        [0, 1],
+        [2],
+        [0, 1],
+    ]

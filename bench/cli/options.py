@@ -20,7 +20,7 @@ Results = Annotated[Path, Option(help="The results folder.")]
 Reports = Annotated[Path, Option(help="Where tables and figures are written.")]
 Profile = Annotated[str | None, Option(help="paper, cpu or smoke. [default: paper on a GPU, otherwise cpu]")]
 StoredProfile = Annotated[
-    str | None, Option("--profile", help="paper, cpu or smoke. [default: the latest run's]")
+    str | None, Option("--profile", help="paper, cpu or smoke. [default: the newest cell's]")
 ]
 Protocol = Annotated[str, Option(help=PROTOCOLS)]
 Gold = Annotated[str, Option(help="The gold to score against: present, absent or all.")]

@@ -18,16 +18,6 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
-class Place(NamedTuple):
-    """A spot in a table. Of the cells that have been computed for it, the newest is shown."""
-
-    label: str
-    dataset: str
-    profile: str | None
-    seed: int
-    limit: int | None
-
-
 class Failure(BaseModel):
     id: str
     error: str
@@ -100,10 +90,6 @@ class CellRecord(BaseModel):
     predictions: str | None = None
     diagnostics: str | None = None
     """Files beside the record, named after their content."""
-
-    @property
-    def place(self) -> Place:
-        return Place(self.label, self.dataset, self.profile, self.seed, self.limit)
 
 
 class GoldRecord(NamedTuple):

@@ -24,7 +24,7 @@ class DamagedError(InputError):
 
     def __init__(self, path: Path) -> None:
         self.fault = f"{path} is {'damaged' if path.exists() else 'missing'}."
-        super().__init__(f"{self.fault} Repeat the `bench run` that made it, or restore it.")
+        super().__init__(f"{self.fault} Repeat the `bench run` that made it, or delete it.")
 
 
 class Store:
@@ -73,7 +73,10 @@ class Store:
 
     def request(self, record: CellRecord) -> CellRecord:
         """Make a stored cell the newest for its place again. It is left untouched if it still is."""
-        if any(rival.key and rival.requested > record.requested for rival in self._rivals(record)):
+        rivals = (
+            r for r in self._rivals(record) if r.key and (r.seed == record.seed or r.series != record.series)
+        )
+        if any(rival.requested > record.requested for rival in rivals):
             record = record.model_copy(update={"requested": now()})
             self._write(record)
         return record
@@ -98,13 +101,14 @@ class Store:
         files.write_text(self._record_path(record), record.model_dump_json(indent=1) + "\n")
 
     def _rivals(self, record: CellRecord) -> list[CellRecord]:
+        """The cells, of any seed, that could stand in the same place of a table."""
         rivals = []
         for path in self._record_path(record).parent.glob("[!.]*.json"):
             try:
                 rivals.append(_read_record(path, CellRecord))
             except DamagedError:
                 continue
-        return [rival for rival in rivals if rival.place == record.place]
+        return [rival for rival in rivals if (rival.profile, rival.limit) == (record.profile, record.limit)]
 
     def _attachment(self, record: CellRecord, name: str | None) -> str:
         def read(path: Path) -> str:
