@@ -118,7 +118,9 @@ def tiny_gpt2(tmp_path_factory):
     config = GPT2Config(
         vocab_size=1500, n_embd=64, n_layer=2, n_head=2, n_positions=300, bos_token_id=0, eos_token_id=0
     )
-    GPT2Model(config).save_pretrained(folder)
+    model = GPT2Model(config)
+    model.wte.weight.data *= 5  # Otherwise fine-tuning learns little but that titles come first.
+    model.save_pretrained(folder)
     tokenizer = ByteLevelBPETokenizer()
     texts = [example.document.text for example in bench.load_dataset("demo", "valid")]
     tokenizer.train_from_iterator(texts, 1500, 1, show_progress=False, special_tokens=["<|endoftext|>"])

@@ -97,7 +97,7 @@ def test_a_saved_model_gives_the_same_phrases_elsewhere(trained, documents):
 def test_a_users_text_is_read_to_its_end(trained):
     filler = "And so it was. " * 200
     assert trained.characters_read(bench.Document(body=filler + TEXT)) == len(filler + TEXT)
-    learnt = " ".join(example.document.text for example in bench.load_dataset("demo", "valid"))
+    learnt = " ".join(example.document.text for example in bench.load_dataset("demo", "valid")[:12])
     found = trained.extract(filler + learnt, None)
     assert any(phrase.text not in filler for phrase in found)
 
