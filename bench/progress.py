@@ -25,10 +25,6 @@ def send(update: Update) -> None:
     _listener.get()(update)
 
 
-def current_listener() -> Listener:
-    return _listener.get()
-
-
 @contextmanager
 def listening(listener: Listener) -> Iterator[None]:
     token = _listener.set(listener)

@@ -209,3 +209,9 @@ def test_the_paper_profile_has_the_published_sizes():
         (0,),
     )
     assert (transkp.layers, transkp.width, transkp.heads, transkp.large_splits) == (6, 300, 6, ("kp20k",))
+
+
+@pytest.mark.parametrize("name", ["tntkid", "transkp"])
+def test_heads_have_to_divide_the_width(name):
+    with pytest.raises(bench.InputError, match="not a multiple of heads 7"):
+        bench.load_system(name, profile="smoke", heads=7)

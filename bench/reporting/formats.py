@@ -77,7 +77,7 @@ def latex(table: Table) -> str:
             escape_latex(value.text) if value.number is None else escape_latex(value.text).replace("-", "$-$")
         )
         text = rf"\textbf{{{text}}}" if value.bold else text
-        return text + (rf"\textsuperscript{{{escape_latex(value.symbols)}}}" if value.marks else "")
+        return text + (rf"\rlap{{\textsuperscript{{{escape_latex(value.symbols)}}}}}" if value.marks else "")
 
     def line(row: list[str | Value]) -> str:
         return " & ".join(map(cell, row)) + r" \\"
@@ -85,7 +85,8 @@ def latex(table: Table) -> str:
     columns = "".join("r" if numeric else "l" for numeric in table.numeric)
     head = [r"\toprule", line([*table.header]), r"\midrule"]
     body = "\n\\midrule\n".join("\n".join(map(line, block)) for block in table.without_repeats())
-    caption = rf"\caption{{{escape_latex(table.title)}}}"
+    title = re.sub(r"^Table \d: (.)", lambda match: match[1].upper(), table.title)  # LaTeX numbers it.
+    caption = rf"\caption{{{escape_latex(title)}}}"
     remarks = [*table.notes, *(f"{name.capitalize()}: {fact}" for name, fact in table.facts.items())]
     notes = [
         r"\begin{flushleft}\scriptsize",
@@ -93,7 +94,7 @@ def latex(table: Table) -> str:
         r"\end{flushleft}",
     ]
     if len(table.rows) > _LONG_TABLE_ROWS:
-        start = [r"% Needs \usepackage{booktabs,longtable}.", r"{\scriptsize\setlength{\tabcolsep}{3pt}"]
+        start = [r"% Needs \usepackage{booktabs,longtable}.", r"{\scriptsize\setlength{\tabcolsep}{4pt}"]
         start += [
             rf"\begin{{longtable}}{{{columns}}}",
             caption + r" \\",
@@ -119,7 +120,7 @@ def _latex_character(character: str) -> str:
     """pdfLaTeX stops at a character that its default fonts lack, so such a one is spelled as its number."""
     if character in _LATEX:
         return _LATEX[character]
-    base, *accents = unicodedata.normalize("NFD", character)
+    base, *accents = list(unicodedata.normalize("NFD", character))
     if base.isascii() and base.isprintable() and len(accents) < 2 and _ACCENTS.keys() >= set(accents):
         return f"\\{_ACCENTS[accents[0]]}{{{base}}}" if accents else base
     return character if character in "ßæÆøØłŁœŒ‘’“”—" else f"{{[U+{ord(character):04X}]}}"

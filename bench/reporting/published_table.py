@@ -60,7 +60,7 @@ def _values(row: Row, figures: list[Published], caveats: Caveats) -> list[list[V
                 figure.system,
                 row.entries[figure.system].values(find_protocol(figure.protocol), figure.metric),
             ),
-            *(Value(ours - figure.value, "+.3f") for ours in (estimate.value, *estimate.interval)),
+            *(Value(ours - figure.value, "+z.3f") for ours in (estimate.value, *estimate.interval)),
         ]
         for figure, estimate in zip(figures, bootstrap(subjects), strict=True)
     ]

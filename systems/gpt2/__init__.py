@@ -6,7 +6,7 @@ from pydantic import PositiveInt
 
 from bench.languages import ENGLISH
 from systems.neural import hub
-from systems.neural.base import BUDGETS, CRF_BIASES, TaggerSettings, TaggerSystem
+from systems.neural.base import BUDGETS, TaggerSettings, TaggerSystem, with_crf
 
 
 class Gpt2Settings(TaggerSettings):
@@ -48,4 +48,4 @@ class Gpt2BiLstmCrf(Gpt2):
     """GPT-2 with one BiLSTM layer and a CRF (Sahrawat et al.)."""
 
     settings = Gpt2Settings(head="crf")
-    profiles = {name: sizes | ({"biases": CRF_BIASES} if sizes else {}) for name, sizes in _PROFILES.items()}
+    profiles = with_crf(_PROFILES)

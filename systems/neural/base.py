@@ -23,6 +23,20 @@ BUDGETS: dict[str, dict[str, Any]] = {
 """How much fine-tuning the two small profiles allow any tagger."""
 
 
+def with_crf(profiles: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+    """The same profiles, with the small ones choosing a bias."""
+    return {
+        name: sizes | ({"biases": CRF_BIASES} if name in BUDGETS else {}) for name, sizes in profiles.items()
+    }
+
+
+def heads_divide_width(settings: Any) -> Any:
+    """A validator for a transformer's settings."""
+    if settings.width % settings.heads:
+        raise ValueError(f"width {settings.width} is not a multiple of heads {settings.heads}")
+    return settings
+
+
 class TaggerSettings(Settings):
     """How a tagger is trained and run. The defaults are TNT-KID's published regime."""
 

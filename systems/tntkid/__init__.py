@@ -1,11 +1,11 @@
 """TNT-KID (Martinc, Škrlj and Pollak): a transformer tagger pretrained on its domain, and its ablations."""
 
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from bench.languages import ENGLISH
-from systems.neural.base import BUDGETS, CRF_BIASES, TaggerSettings, TaggerSystem
+from systems.neural.base import BUDGETS, TaggerSettings, TaggerSystem, heads_divide_width, with_crf
 
 
 class TntKidSettings(TaggerSettings):
@@ -43,11 +43,7 @@ class TntKidSettings(TaggerSettings):
     lm_seed: NonNegativeInt = 0
     """A run's seed leaves the language model alone, so that all seeds share it."""
 
-    @model_validator(mode="after")
-    def _heads_divide_width(self) -> Self:
-        if self.width % self.heads:
-            raise ValueError(f"width {self.width} is not a multiple of heads {self.heads}")
-        return self
+    _check_heads = model_validator(mode="after")(heads_divide_width)
 
     @property
     def vocabulary_size(self) -> int:
@@ -162,4 +158,4 @@ class LmBpeCrf(_Ablation):
     """TNT-KID with one BiLSTM layer and a CRF."""
 
     settings = TntKidSettings(head="crf")
-    profiles = {name: sizes | ({"biases": CRF_BIASES} if sizes else {}) for name, sizes in _PROFILES.items()}
+    profiles = with_crf(_PROFILES)

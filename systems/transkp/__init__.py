@@ -1,13 +1,13 @@
 """TransKP (Rungta et al., 2020): a transformer encoder-decoder that writes a B, I or O for each word."""
 
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from bench import InputError, UnavailableError
 from bench.languages import ENGLISH
-from systems.neural.base import BUDGETS, WordTaggerSettings, WordTaggerSystem
+from systems.neural.base import BUDGETS, WordTaggerSettings, WordTaggerSystem, heads_divide_width
 from systems.transkp import glove
 
 
@@ -24,11 +24,7 @@ class TransKpSettings(WordTaggerSettings):
     vectors: Path | None = None
     """A text file of word vectors in GloVe's format, to start the embeddings from."""
 
-    @model_validator(mode="after")
-    def _heads_divide_width(self) -> Self:
-        if self.width % self.heads:
-            raise ValueError(f"width {self.width} is not a multiple of heads {self.heads}")
-        return self
+    _check_heads = model_validator(mode="after")(heads_divide_width)
 
 
 _SMALL: dict[str, Any] = {"large_splits": (), "batch_size": 8, "heads": 4}
