@@ -18,7 +18,7 @@ from bench.cli import app
 settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 
-REAL_DATA = os.environ.pop("BENCH_DATA_DIR", None)
+REAL_DATA = os.environ.get("BENCH_DATA_DIR")
 REAL_DATA = REAL_DATA and Path(REAL_DATA).absolute()
 os.environ["HF_HUB_OFFLINE"] = "1"
 # Tiny models gain nothing from threads, and on a busy machine lose a great deal.
