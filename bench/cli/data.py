@@ -59,7 +59,7 @@ def stats(
     copies = {
         (card.name, owner.name, split): count_copies(library, card, owner, split)
         for card in cards
-        for owner, split in _splits(card, large=True)
+        for owner, split in card.used_splits()
         if library.local_path(owner, split)
     }
     if as_json:
@@ -89,13 +89,6 @@ def _named(names: list[str] | None, datasets: str | None) -> list[str]:
     return [name for part in (*(names or ()), datasets) if part for name in request.names(part)] or ["all"]
 
 
-def _splits(card: "Card", *, large: bool) -> "list[tuple[Card, str]]":
-    """Its own splits, and the one that it borrows to learn from."""
-    own: list[tuple[Card, str]] = [(card, split) for split in card.splits if large or split != "train"]
-    learning = card.learning_split()
-    return own if learning is None or learning in own else [*own, learning]
-
-
 def _obtain(library: "Library", datasets: Sequence[Any], *, large: bool) -> "tuple[list[Card], bool]":
     """The cards whose test split is at hand, and whether all that was asked for by name is."""
     from bench.running import request
@@ -103,7 +96,9 @@ def _obtain(library: "Library", datasets: Sequence[Any], *, large: bool) -> "tup
     cards, lacking = [], dict[str, bool]()
     with console.working():
         for wanted in request.resolve_datasets(datasets):
-            for owner, split in _splits(wanted.item, large=large):
+            for owner, split in wanted.item.used_splits():
+                if split == "train" and not large and (owner, split) != wanted.item.learning_split():
+                    continue
                 try:
                     library.path(owner, split)
                 except UnavailableError as error:

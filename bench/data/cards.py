@@ -70,6 +70,12 @@ class Card(Reading):
             raise unknown(f"split of {card.name}", split, card.splits)
         return card, split
 
+    def used_splits(self) -> "list[tuple[Card, str]]":
+        """Its own splits, and the one that it borrows to learn from."""
+        own: list[tuple[Card, str]] = [(self, split) for split in self.splits]
+        learning = self.learning_split()
+        return own if learning is None or learning in own else [*own, learning]
+
 
 def read_card(path: Path) -> Card:
     try:

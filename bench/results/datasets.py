@@ -16,10 +16,9 @@ from bench.results.store import DamagedError, Store
 def record_dataset(store: Store, library: Library, card: Card) -> None:
     """Store the record, unless one made from the same files, or from more of them, is there."""
     test, learning = library.test(card), card.learning_split()
-    splits = [(card, name) for name in card.splits] + ([learning] if learning else [])
     inputs = {
         f"{owner.name}/{name}": files.path_digest(path)
-        for owner, name in splits
+        for owner, name in card.used_splits()
         if (path := library.local_path(owner, name))
     }
     described = card.model_dump(include={"name", "domain", "caveat", "benchmark"})
