@@ -3,20 +3,24 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from bench.documents import Document, Example, Keyphrase
-from bench.errors import BenchError, InputError, UnavailableError
-from bench.system import Settings, System
-from bench.training import Training
-
 if TYPE_CHECKING:
     from bench.api import compare, dataset, load_dataset, load_system, report, run, score
     from bench.check import check_baseline, update_baseline
+    from bench.documents import Document, Example, Keyphrase
+    from bench.errors import BenchError, InputError, UnavailableError
+    from bench.system import Settings, System
+    from bench.training import Training
 
-# These load on first use, so that a system's `import bench` costs next to nothing.
-_LAZY = dict.fromkeys(
-    ["compare", "dataset", "load_dataset", "load_system", "report", "run", "score"], "bench.api"
-)
-_LAZY |= dict.fromkeys(["check_baseline", "update_baseline"], "bench.check")
+# Each name loads on first use, so that `bench --help` and a system's `import bench` cost next to nothing.
+_MODULES = {
+    "api": ["compare", "dataset", "load_dataset", "load_system", "report", "run", "score"],
+    "check": ["check_baseline", "update_baseline"],
+    "documents": ["Document", "Example", "Keyphrase"],
+    "errors": ["BenchError", "InputError", "UnavailableError"],
+    "system": ["Settings", "System"],
+    "training": ["Training"],
+}
+_LAZY = {name: f"bench.{module}" for module, names in _MODULES.items() for name in names}
 
 __all__ = [
     "BenchError",
@@ -43,4 +47,9 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name not in _LAZY:
         raise AttributeError(f"module 'bench' has no attribute {name!r}")
-    return getattr(import_module(_LAZY[name]), name)
+    globals()[name] = found = getattr(import_module(_LAZY[name]), name)
+    return found
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -8,6 +8,7 @@ from itertools import chain
 import regex
 
 from bench.languages import ENGLISH
+from bench.stemmers import stemmer
 
 VERSION = 1
 """Raised whenever any text gets another key. Signatures and stored results name it."""
@@ -70,11 +71,7 @@ class KeyedText:
 
 @cache
 def _chunk_stemmer(language: str) -> Callable[[str], tuple[str, ...]]:
-    from nltk.stem import PorterStemmer, SnowballStemmer  # A second to import, which most commands can spare.
-
-    stem = lru_cache(maxsize=1 << 18)(
-        (PorterStemmer() if language == ENGLISH else SnowballStemmer(language)).stem
-    )
+    stem = lru_cache(maxsize=1 << 18)(stemmer(language))
     # No token spans white space, so each run of other characters is analysed once and remembered.
     # Arabic's stemmer leaves nothing of some tokens, which then stand for themselves.
     return lru_cache(maxsize=1 << 18)(lambda chunk: tuple(stem(token) or token for token in tokens(chunk)))

@@ -3,7 +3,6 @@
 import logging
 import sys
 from typing import Literal
-from unittest.mock import patch
 
 from pydantic import Field, PositiveInt
 
@@ -29,6 +28,8 @@ class Yake(System):
     version = 1
 
     def extract(self, doc: Document, k: int | None = 10) -> list[Keyphrase]:
+        from unittest.mock import patch
+
         from yake import KeywordExtractor
 
         # A new extractor costs microseconds, and has no cached similarities from earlier documents.

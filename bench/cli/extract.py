@@ -5,16 +5,17 @@ import sys
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from bench.cli import console
 from bench.cli import options as o
 from bench.cli.reading import Given, with_reading
-from bench.documents import Document
 from bench.errors import InputError, unknown
-from bench.system import System, check_k, require_vacant
+
+if TYPE_CHECKING:
+    from bench import Document, System
 
 SystemName = Annotated[str, Option(help="A system's name, FILE.py:CLASS, or a saved model's folder.")]
 Seed = Annotated[int, Option(help="The seed to train with.")]
@@ -47,6 +48,7 @@ def extract(
 ) -> None:
     """Print the keyphrases of your own texts, which are read whole."""
     from bench.data.cards import bundled_cards, find_card
+    from bench.system import check_k
 
     check_k(k)
     for path in texts:
@@ -97,6 +99,7 @@ def train(
 ) -> None:
     """Train a system and save it to a folder, for `bench extract --system FOLDER` on any machine."""
     from bench.data.cards import find_card
+    from bench.system import require_vacant
 
     require_vacant(out)
     _load(
@@ -112,7 +115,7 @@ def train(
     console.say(f"Saved to {out}.")
 
 
-def _load(system: str, assignments: list[str] | None, corpus: list[str] | None, **options: Any) -> System:
+def _load(system: str, assignments: list[str] | None, corpus: list[str] | None, **options: Any) -> "System":
     from bench import api
     from bench.registry import Recipe
 
@@ -126,10 +129,11 @@ def _load(system: str, assignments: list[str] | None, corpus: list[str] | None, 
         )
 
 
-def _read(path: Path, reading: Given) -> Iterator[Document]:
+def _read(path: Path, reading: Given) -> Iterator["Document"]:
     from bench.data.formats import READERS
     from bench.data.readers import read_documents
     from bench.data.reading import make_reading
+    from bench.documents import Document
     from bench.textfiles import format_suffix, located, read_lines
 
     how = make_reading(reading)
