@@ -1,4 +1,4 @@
-"""The Python API (docs/python.md). The commands are thin layers over it."""
+"""The Python API (docs/your-own.md). The commands are thin layers over it."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -7,8 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from bench import cache, defaults, devices
+from bench import cache, defaults, devices, matching
 from bench.data.cards import Card, bundled_cards, find_card
+from bench.data.folds import NO_FOLD
 from bench.data.library import Library
 from bench.documents import Example
 from bench.errors import InputError, unknown
@@ -16,6 +17,7 @@ from bench.languages import ENGLISH, find_language
 from bench.registry import Reference, registered
 from bench.reporting import comparison
 from bench.reporting.board import Board, latest_profile
+from bench.reporting.freshness import unless_fresh
 from bench.reporting.papers import paper_tables
 from bench.results.imports import import_predictions
 from bench.results.scored import Result, Scorer, score_fields
@@ -25,7 +27,7 @@ from bench.running.models import Lesson
 from bench.running.plan import Materials
 from bench.running.run import Run, check_seeds
 from bench.saved import open_model
-from bench.scoring import matching, predictions
+from bench.scoring import predictions
 from bench.scoring.metrics import CUTOFFS, Tally, parse_cutoffs
 from bench.scoring.protocols import Protocol, find_protocol
 from bench.system import System
@@ -76,10 +78,10 @@ def load_system(
         check_seeds([seed])
         materials = Materials(Library(data_dir), request.resolve_corpora(corpora or {}, [card]))
         if loaded.learns:
-            lesson = Lesson(
-                materials.learning(card, loaded).whole(seed), materials.domain(card, loaded), seed
-            )
-            lesson.teach(loaded, cache.Cache(cache.default_root()))
+            domain = materials.domain(card, loaded)
+            shared = domain and loaded.domain_use == "only"
+            fold = NO_FOLD if shared else materials.learning(card, loaded).whole(seed)
+            Lesson(fold, domain, seed).teach(loaded, cache.Cache(cache.default_root()))
     return loaded
 
 
@@ -113,8 +115,16 @@ def run(
     cells, profile = requested.execute(library)
     scorer = Scorer(Store(requested.results))
     if reports is not None:
-        board = Board(scorer, scorer.store.cells(), profile)
-        _write_report(board, rules, reports, rivals, library, [cell.card for cell in cells])
+
+        def write() -> None:
+            board = Board(scorer, scorer.store.cells(), profile)
+            _write_report(board, rules, reports, rivals, library, [cell.card for cell in cells])
+
+        # The explorer shows the texts that are at hand.
+        at_hand = [name for name, card in bundled_cards().items() if library.local_path(card, "test")]
+        tested = sorted({cell.record.data_hash or "" for cell in cells})
+        inputs = [profile, protocol, rivals, str(library.folder), at_hand, tested]
+        unless_fresh(write, inputs, scorer.store.folder, Path(reports).expanduser(), requested.cache)
     return [replace(scorer.result(cell.record, rules, profile), reused=cell.stored) for cell in cells]
 
 

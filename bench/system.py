@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -18,6 +18,9 @@ MANIFEST = "system.json"
 MODEL_FORMAT = 1
 
 Diagnostics = dict[str, Any]
+DomainUse = Literal["text", "labels", "only"]
+"""A domain's text, for pretraining; its labelled splits, besides the dataset's own; or those alone,
+so that one model serves all its datasets."""
 
 
 class Settings(BaseModel):
@@ -42,6 +45,8 @@ class System:
     """The setting that `name:VALUE` fills. A system that has one is in no group."""
     chooses_k: ClassVar[bool] = False
     """Whether it decides how many phrases a document gets. If so, a run asks with `k=None`."""
+    generates: ClassVar[bool] = False
+    """Whether it can return phrases that are not in the text, and so belongs in the table of those."""
     threaded: ClassVar[bool] = False
     """Whether it spreads its own work over the cores or a GPU, so that its cells run one at a time."""
     libraries: ClassVar[tuple[str, ...]] = ()
@@ -61,7 +66,8 @@ class System:
     def __init__(self, **settings: Any) -> None:
         self.settings = self.configure(settings)
 
-    def __init_subclass__(cls) -> None:
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
         if "extract" in vars(cls):
             cls.extract = _guarded(cls.extract)  # type: ignore[method-assign]
 
@@ -94,9 +100,9 @@ class System:
         return type(self).fit is not System.fit
 
     @property
-    def uses_domain(self) -> bool:
-        """Whether `fit` reads `training.domain`."""
-        return False
+    def domain_use(self) -> DomainUse | None:
+        """What `fit` takes from `training.domain`."""
+        return None
 
     @property
     def uses_large_split(self) -> bool:
@@ -107,6 +113,14 @@ class System:
     def large_splits(self) -> tuple[str, ...]:
         """Datasets whose large train split it learns from, wherever their valid split would serve."""
         return ()
+
+    @property
+    def further_datasets(self) -> tuple[str, ...]:
+        """Datasets on which a run calls `train_further`, once the cell's own predictions are made."""
+        return ()
+
+    def train_further(self, training: Training, observe: Callable[[int], None]) -> None:
+        """Go on learning, for the fine-tuning figure alone. `observe(steps)` records a point of the curve."""
 
     @property
     def shown_as(self) -> str:

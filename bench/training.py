@@ -1,12 +1,19 @@
 """What a system is given to learn from."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from bench.cache import Cache
 from bench.documents import Document, Example
+
+
+class Division(NamedTuple):
+    train: Callable[[], Iterator[Example]]
+    """Each call reads them anew, as they may be too many to hold."""
+    selection: Sequence[Example]
+    """In an order that mixes the splits."""
 
 
 class DomainText(Protocol):
@@ -21,6 +28,13 @@ class DomainText(Protocol):
 
     def examples(self) -> Iterator[Example]:
         """The labelled part."""
+
+    def divided(self, seed: int, most: int | None = None) -> Division:
+        """The labelled part, with at most `most` of it held out for selection.
+
+        Each learning split is divided as its own dataset divides it, so with no `most`, what trains here
+        never selects there. A large train split, if there is one, is all that trains.
+        """
 
 
 @dataclass(frozen=True)
@@ -37,7 +51,7 @@ class Training:
     scratch: Path
     """A folder that a killed `fit` finds again as it left it."""
     domain: DomainText | None = None
-    """Given to systems that declare `uses_domain`."""
+    """Given to systems that declare a `domain_use`, unless they ask for labels and the domain has no more."""
 
     @property
     def labelled(self) -> list[Example]:

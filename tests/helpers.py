@@ -13,12 +13,14 @@ from pathlib import Path
 import pytest
 
 import bench
+from bench.devices import gpu_count
 
 ROOT = Path(__file__).parents[1]
 TEXT = (
     "Tidal turbines lose power as their blades erode. We measured blade erosion on twelve tidal turbines, "
     "and trained a neural network to predict the power loss from sediment load."
 )
+DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not gpu_count(), reason="no GPU"))]
 
 
 def write_lines(path, records):
@@ -59,7 +61,7 @@ def extract(self, doc, k):
 """
 
 
-def training(train, selection, folder, seed=0):
+def training(train, selection, folder, seed=0, device="cpu"):
     from bench.cache import Cache
     from bench.data.domain import Domain
     from bench.data.library import Split
@@ -67,7 +69,7 @@ def training(train, selection, folder, seed=0):
     scratch = Path(folder, "scratch")
     scratch.mkdir(parents=True, exist_ok=True)
     domain = Domain((Split("tiny", tuple(train), None),))
-    return bench.Training(train, selection, seed, "cpu", Cache(Path(folder, "cache")), scratch, domain)
+    return bench.Training(train, selection, seed, device, Cache(Path(folder, "cache")), scratch, domain)
 
 
 def start(line):

@@ -31,7 +31,9 @@ def test_each_word_gets_the_state_of_its_own_last_piece(tiny_gpt2, passage, froz
         ids, start = window.inputs[:, 0].tolist(), 0
         expected = plain(torch.tensor([[0, *ids]])).last_hidden_state[0, 1:]
         for word, last, state in zip(window.words, window.inputs[:, 1].nonzero()[0], found, strict=False):
-            assert model.piecer.tokenizer.decode(ids[start : last + 1]).strip() == encoded.tokens[word].text
+            assert (
+                model.tokenizer.pretrained.decode(ids[start : last + 1]).strip() == encoded.tokens[word].text
+            )
             assert torch.allclose(state, expected[last], atol=5e-3)
             start = last + 1
         assert start == len(ids)

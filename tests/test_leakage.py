@@ -10,7 +10,7 @@ import bench
 from bench.results.store import Store
 
 SPY = """
-uses_domain = {domain}
+domain_use = {domain!r}
 def fit(self, training):
     ids = lambda examples: [example.document.id for example in examples]
     pooled = [document.id for document in training.domain.documents()] if training.domain else []
@@ -32,7 +32,7 @@ COPIES = [
 ]
 
 
-def seen(dataset, domain=False, **options):
+def seen(dataset, domain=None, **options):
     """What the spy had been given, by test document, and its cell's record."""
 
     (result,) = bench.run(write_system(SPY.format(domain=domain)), dataset, reports=None, **options)
@@ -68,7 +68,7 @@ def test_with_three_splits_train_trains_and_valid_selects():
 
 def test_cross_validation_tests_each_document_once_unseen_and_keeps_twins_apart():
     twin = {**VALID[0], "id": "twin"}
-    given, record = seen(write_lines("one.jsonl", [*VALID, twin]), domain=True)
+    given, record = seen(write_lines("one.jsonl", [*VALID, twin]), domain="text")
     assert list(given) == [record["id"] for record in [*VALID, twin]]
     assert len(record.learnt.train) == 10
     assert set(record.learnt.selection) <= {4, 5}
@@ -88,13 +88,13 @@ def test_shared_material_excludes_every_test_set_of_the_domain_whichever_was_ask
         "data_dir": "data",
         "corpora": {"science": write_lines("corpus.jsonl", VALID[50:55] + COPIES[1:])},
     }
-    given, record = seen("inspec", domain=True, **options)
+    given, record = seen("inspec", domain="text", **options)
     assert set(given[TEST[3]["id"]]["domain"]) == ids(VALID[:55])
     assert (record.pretrained.removed, record.pretrained.large_split) == (3, False)
     assert record.pretrained.held_out == ["inspec/test", "nus/test", "semeval/test"]
 
     write_dataset("data/nus", test=TEST[:3] + VALID[:1])
-    given, later = seen("inspec", domain=True, **options)
+    given, later = seen("inspec", domain="text", **options)
     assert later.key != record.key
     assert VALID[0]["id"] not in given[TEST[3]["id"]]["domain"]
 

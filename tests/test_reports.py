@@ -7,7 +7,17 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, demo_records, gold_of, lacking, read_table, store, write_dataset, write_lines
+from helpers import (
+    ROOT,
+    demo_records,
+    gold_of,
+    lacking,
+    read_table,
+    snapshot,
+    store,
+    write_dataset,
+    write_lines,
+)
 
 import bench
 from bench.reporting.papers import paper_tables
@@ -16,6 +26,7 @@ HOSTILE = ["=SUM(A1)", "<script>alert(1)</script>", "_a_b % & $x$ | \\input{x} #
 FIGURES = [
     "keyword-count",
     "overlap",
+    "fine-tuning",
     "attention-diagonal",
     "keyword-positions",
     "loss",
@@ -106,6 +117,49 @@ def test_the_published_figures_reproduce_the_papers_own_averages():
         assert (len(values), statistics.mean(values)) == (8, pytest.approx(average, abs=6e-4))
 
 
+def test_absent_phrases_have_a_table_of_their_own():
+    record = {
+        "id": "1",
+        "text": "Kelp shelters the reef.",
+        "keywords": ["kelp", "seaweed", "coral", "algae", "tide"],
+    }
+    data = write_lines("sea.jsonl", [record])
+    store("mine", data, lambda _: ["kelp", "seaweeds", "reef", "sand"])
+    bench.run("yake", data)
+    rows = read_table("absent")
+    assert "YAKE" not in rows[0]
+    # One of two absent predictions is among the four absent gold phrases.
+    assert {row["Metric"]: float(row["mine"]) for row in rows} == pytest.approx(
+        {"F1@5": 1 / 3, "F1@M": 1 / 3, "R@10": 1 / 4, "Phrases": 2}, abs=1e-4
+    )
+
+
+@pytest.mark.figures
+def test_published_scores_stand_in_for_a_rival_that_was_not_run():
+    shutil.copytree(ROOT / "results/reference/datasets", "results/local/datasets")
+    for folder in ROOT.glob("results/reference/cells/*/tntkid"):
+        shutil.copytree(folder, Path("results/local/cells", folder.parent.name, "tntkid"))
+    bench.report()
+    assert "CatSeqD (published)" in Path("reports/local/figures/README.md").read_text()
+
+
+def test_a_run_rewrites_the_reports_only_when_they_would_change_or_were_touched():
+    def run(systems="textrank", **options):
+        bench.run(systems, "demo", jobs=1, **options)
+        return snapshot("reports")
+
+    first, table = run(), Path("reports/local/table2.md")
+    assert run() == first
+    table.write_text("edited")
+    assert run()[table][0] == first[table][0]
+    assert b"protocol:chan" in run(protocol="chan")[table][0]
+    assert run()[table][0] == first[table][0]
+    store("mine", "demo", gold_of(1))
+    assert b"mine" in run()[table][0]
+    shutil.rmtree("results")
+    assert b"mine" not in run()[table][0]
+
+
 def test_diagnostics():
     store("mine", "demo", lambda example: [example.document.title, "zzz", "ZZZ", "qqq", "xxx"])
     bench.report()
@@ -170,6 +224,5 @@ def test_the_committed_reports_are_what_the_committed_results_give_with_no_data(
     for name in FIGURES:
         assert Path(f"fresh/figures/{name}.png").read_bytes().startswith(b"\x89PNG")
         assert Path(f"fresh/figures/{name}.pdf").read_bytes().startswith(b"%PDF")
-    assert "CatSeqD (published)" in Path("fresh/figures/README.md").read_text()
     assert not Path("fresh/explorer.html").exists()
     assert "Float too large" not in compile_latex("fresh")

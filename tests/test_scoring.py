@@ -8,7 +8,7 @@ from nltk.stem import PorterStemmer
 
 import bench
 from bench import text
-from bench.scoring.matching import match
+from bench.matching import match
 from bench.scoring.metrics import Tally
 from bench.scoring.protocols import PROTOCOLS, find_protocol
 

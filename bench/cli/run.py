@@ -173,6 +173,8 @@ def _intention(cell: "Cell") -> str:
         return "download, then " + ("train and extract" if cell.learns else "extract")
     if cell.error:
         return f"{'skip' if cell.record.status == 'skipped' else 'fail'}: {cell.record.reason}"
-    steps = ["pretrain (once for its domain)"] * bool(cell.domain)
-    steps += [f"train ({cell.learning.description})"] if cell.learning else []
+    steps = [f"{'pretrain' if cell.domain_use == 'text' else 'train'} (once for its domain)"] * bool(
+        cell.domain
+    )
+    steps += [f"train{' further' * cell.further} ({cell.learning.description})"] if cell.learning else []
     return ", ".join([*steps, "extract"])

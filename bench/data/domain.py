@@ -10,13 +10,14 @@ from typing import Any
 
 from bench import files
 from bench.cache import Cache
-from bench.data import leakage
+from bench.data import folds, leakage
 from bench.data.cards import Card, bundled_cards
 from bench.data.library import Library, Split, shortfall
 from bench.data.readers import read_documents, read_examples
 from bench.data.reading import Reading
 from bench.documents import Document, Example
 from bench.errors import UnavailableError
+from bench.training import Division
 
 
 @dataclass(frozen=True)
@@ -47,9 +48,26 @@ class Domain:
         return (document for document in every if document not in self._tests)
 
     def examples(self) -> Iterator[Example]:
-        large = (read_examples(s.path, s.card) for s in self.streams if s.card)
-        every = chain(*(split.examples for split in self.splits), *large)
+        every = chain(*(split.examples for split in self.splits), self._large_examples())
         return (example for example in every if example.document not in self._tests)
+
+    def divided(self, seed: int, most: int | None = None) -> Division:
+        kept: list[Example] = []
+        held: list[Example] = []
+        for split in self.splits:
+            parts = folds.divide(range(len(split.examples)), seed)
+            for part, indices in zip((kept, held), parts, strict=True):
+                part += (split.examples[i] for i in indices if split.examples[i].document not in self._tests)
+        held.sort(key=lambda example: files.digest(example.document.text))
+        selection = held[:most]
+        selecting = leakage.HeldOut(example.document for example in selection)
+
+        def train() -> Iterator[Example]:
+            large = (e for e in self._large_examples() if e.document not in self._tests)
+            every = large if self._has_large_split else chain(kept, held[len(selection) :])
+            return (example for example in every if example.document not in selecting)
+
+        return Division(train, selection)
 
     def census(self, cache: Cache) -> dict[str, Any]:
         """What the material was, for a cell's record. It costs one pass, so it is cached."""
@@ -66,8 +84,15 @@ class Domain:
             "removed": sum(removed for _, removed in counts),
             "held_out": [split.name for split in self.held_out],
             "partial": list(filter(None, short)),
-            "large_split": any(stream.card for stream in self.streams),
+            "large_split": self._has_large_split,
         }
+
+    @property
+    def _has_large_split(self) -> bool:
+        return any(stream.card for stream in self.streams)
+
+    def _large_examples(self) -> Iterator[Example]:
+        return chain.from_iterable(read_examples(s.path, s.card) for s in self.streams if s.card)
 
     @property
     def _sources(self) -> list[Split | Stream]:

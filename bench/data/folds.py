@@ -13,6 +13,7 @@ from bench.errors import InputError
 
 VERSION = 1
 """Raised when a seed divides the documents differently."""
+SELECTION = 0.2
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,9 @@ class Fold:
     """Indices into the test split."""
     removed: int
     """How many learning documents were dropped as copies of test documents."""
+
+
+NO_FOLD = Fold((), (), (), 0)
 
 
 @dataclass(frozen=True)
@@ -93,9 +97,7 @@ class Learning:
             parts = [(0, candidates), (1, list(range(len(self.selection.examples))))]
         else:
             # Dividing before removing copies lets datasets with one learning split share a model.
-            order = _shuffled(candidates, seed, "selection")
-            held = max(1, round(len(order) * (0.2 if self.split else 0.1))) if len(order) > 1 else 0
-            parts = [(0, sorted(order[held:])), (0, sorted(order[:held]))]
+            parts = [(0, part) for part in divide(candidates, seed, SELECTION if self.split else 0.1)]
         train, selection = (
             tuple(
                 self.sources[source].examples[i] for i in part if tested.isdisjoint(self._copies[source][i])
@@ -109,6 +111,13 @@ class Learning:
                 "the title or the text of a test document). Add other labelled documents."
             )
         return Fold(train, selection, tuple(sorted(test)), removed)
+
+
+def divide(indices: Sequence[int], seed: int, share: float = SELECTION) -> tuple[list[int], list[int]]:
+    """Those to train on, and the `share` that selects."""
+    order = _shuffled(indices, seed, "selection")
+    held = max(1, round(len(order) * share)) if len(order) > 1 else 0
+    return sorted(order[held:]), sorted(order[:held])
 
 
 def _shuffled(indices: Sequence[int], seed: int, purpose: str) -> list[int]:

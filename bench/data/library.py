@@ -33,6 +33,10 @@ class Split:
     def hash(self) -> str:
         return examples_digest(self.examples)
 
+    @cached_property
+    def commonest_id(self) -> tuple[str, int]:
+        return Counter(example.document.id for example in self.examples).most_common(1)[0]
+
     @property
     def shortfall(self) -> str | None:
         return shortfall(self.name, len(self.examples), self.expected)
@@ -92,7 +96,7 @@ class Library:
     def test(self, card: Card) -> Split:
         """The test split, whose ids have to be distinct because predictions are joined on them."""
         split = self.split(card, "test")
-        ((identifier, count),) = Counter(e.document.id for e in split.examples).most_common(1)
+        identifier, count = split.commonest_id
         if count > 1:
             raise InputError(
                 f"{self.path(card, 'test')} has {count} documents with the id {identifier!r}. "

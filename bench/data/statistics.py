@@ -10,7 +10,7 @@ from bench.data.leakage import HeldOut
 from bench.data.library import Library, shortfall
 from bench.data.readers import read_documents, read_examples
 from bench.documents import Example
-from bench.scoring.matching import match_gold, merge_repeats
+from bench.matching import match_gold, merge_repeats
 from bench.text import KeyedText
 
 

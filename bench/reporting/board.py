@@ -37,6 +37,11 @@ class Entry:
     def returned(self) -> float:
         return fmean(len(predicted) for cell in self.scored for predicted in self.scorer.predicted(cell))
 
+    @property
+    def returned_absent(self) -> float:
+        every = (predicted for cell in self.scored for predicted in self.scorer.predicted(cell))
+        return fmean(len(predicted) - sum(predicted.values()) for predicted in every)
+
 
 @dataclass(frozen=True)
 class Row:

@@ -1,14 +1,16 @@
 """What a reader has to know about the cells of a table, as marks on them and notes below."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from statistics import fmean, stdev
 
 from bench.languages import ENGLISH, stemmer_name
 from bench.reporting.board import Entry, Row
 from bench.reporting.table import Mark, Value
+from bench.results.records import Pretrained
 
-PARTIAL, PARTIAL_PRETRAINING, FAILURES, REASON = "†", "‡", "!", "§"
+PARTIAL, PARTIAL_DOMAIN, FAILURES, REASON = "†", "‡", "!", "§"
+_NO_TEST_TEXT = "No test document was pretrained on, whereas TNT-KID's authors' code pretrains on test text."
 
 
 class Caveats:
@@ -18,7 +20,7 @@ class Caveats:
         self._partial: dict[str, dict[str, None]] = defaultdict(dict)
         self._reasons: dict[str, dict[str, dict[str, None]]] = defaultdict(lambda: defaultdict(dict))
         self._general: dict[str, None] = {}
-        self._domains: dict[str, dict[str, None]] = defaultdict(dict)
+        self._domains: dict[str, dict[str, dict[str, None]]] = defaultdict(lambda: defaultdict(dict))
 
     def value(self, row: Row, label: str, numbers: list[float], form: str = ".3f") -> Value:
         """The mean of `numbers`, one for each seed, with the marks that the system's cells call for."""
@@ -65,25 +67,19 @@ class Caveats:
                 marks.append(Mark(PARTIAL, f"partial: {', '.join(cell.partial)}"))
                 self._partial[PARTIAL] |= dict.fromkeys(cell.partial)
             if cell.pretrained:
-                sources = ", ".join(f"{name} ({count:,})" for name, count in cell.pretrained.sources.items())
-                without = "" if cell.pretrained.large_split else ", without the domain's large train split"
-                self._domains[
-                    f"{sources}{without}; {cell.pretrained.removed:,} copies of test documents were removed"
-                ][row.title] = None
+                self._domains[_domain_note(cell.pretrained)][row.title][cell.label] = None
                 if cell.pretrained.partial and not cell.partial:
-                    marks.append(
-                        Mark(
-                            PARTIAL_PRETRAINING,
-                            f"pretrained on partial data: {', '.join(cell.pretrained.partial)}",
-                        )
-                    )
-                    self._partial[PARTIAL_PRETRAINING] |= dict.fromkeys(cell.pretrained.partial)
+                    short = cell.pretrained.partial
+                    marks.append(Mark(PARTIAL_DOMAIN, f"its domain's data was partial: {', '.join(short)}"))
+                    self._partial[PARTIAL_DOMAIN] |= dict.fromkeys(short)
+                if cell.pretrained.use == "text":
+                    self._general[_NO_TEST_TEXT] = None
         return tuple(dict.fromkeys(marks))
 
     def notes(self) -> list[str]:
         leads = {
             PARTIAL: "Tested on or learnt from partial data",
-            PARTIAL_PRETRAINING: "Pretrained on partial data",
+            PARTIAL_DOMAIN: "Pretrained, or trained for its whole domain, on partial data",
         }
         notes = [
             f"{symbol} {lead}: {'; '.join(self._partial[symbol])}."
@@ -91,18 +87,27 @@ class Caveats:
             if symbol in self._partial
         ]
         notes += [f"{reason} ({_places(places.items())})." for reason, places in self._reasons.items()]
-        notes += [
-            f"Pretraining documents for {', '.join(rows)}: {what}." for what, rows in self._domains.items()
-        ]
-        if self._domains:
-            notes.append(
-                "No test document was pretrained on, whereas TNT-KID's authors' code pretrains on test text."
-            )
+        for what, places in self._domains.items():
+            labels = dict.fromkeys(label for own in places.values() for label in own)
+            notes.append(f"For {', '.join(places)}, {_systems(labels)} {what}.")
         return [*notes, *self._general]
 
 
+def _domain_note(domain: Pretrained) -> str:
+    sources = ", ".join(f"{name} ({count:,})" for name, count in domain.sources.items())
+    without = "" if domain.large_split else ", without the domain's large train split"
+    what = {
+        "text": f"pretrained on {sources}{without}",
+        "labels": f"first learnt from {sources}, which is more than the papers' taggers were given",
+        "only": f"learnt once for the whole domain from {sources}"
+        + (without or ", of which the large train split trains and the others only select"),
+    }
+    return f"{what[domain.use]}; {domain.removed:,} copies of test documents were removed"
+
+
+def _systems(labels: Collection[str]) -> str:
+    return ", ".join(labels) if len(labels) < 4 else f"{len(labels)} systems"
+
+
 def _places(places: Iterable[tuple[str, dict[str, None]]]) -> str:
-    return "; ".join(
-        f"{', '.join(labels) if len(labels) < 4 else f'{len(labels)} systems'} on {row}"
-        for row, labels in places
-    )
+    return "; ".join(f"{_systems(labels)} on {row}" for row, labels in places)

@@ -14,7 +14,7 @@ _HEADER = [
     "% gold unread",
     "Docs/s",
     "Training s",
-    "Learnt from",
+    "Given",
     "Removed",
 ]
 _NOTES = [
@@ -23,7 +23,8 @@ _NOTES = [
     "Gold unread is the share of present gold that occurs only beyond what the system read.",
     "Times are wall-clock times of the run that made each cell, with whatever else the machine was doing. "
     "Training is summed over folds, and includes shared work only where the cell had to do it itself.",
-    "Learnt from counts one fold's training and selection documents; Removed, its copies of test documents.",
+    "Given counts one fold's training and selection documents, of which a profile's budget may read fewer; "
+    "Removed, the copies of test documents that were kept from it.",
 ]
 
 
@@ -46,13 +47,17 @@ def diagnostics(board: Board) -> Table | None:
 def _facts(board: Board, cell: CellRecord) -> list[Value]:
     present = [flag for predicted in board.scorer.predicted(cell) for flag in predicted.values()]
     gold = sum(phrase.present for listed in board.scorer.gold(cell) for phrase in listed)
-    learnt = cell.learnt
+    learnt, domain = cell.learnt, cell.pretrained
+    given: tuple[int | None, int | None] = None, None
+    if learnt:
+        given = learnt.train[0] + learnt.selection[0], learnt.removed[0]
+    elif domain:
+        given = sum(domain.sources.values()), domain.removed
     return [
         Value(100 * present.count(False) / len(present) if present else None, ".1f"),
         Value(len(cell.failures), ","),
         Value(100 * cell.gold_unread / gold if gold else None, ".1f"),
         Value(cell.timings.documents_per_second, ",.0f"),
-        Value(cell.timings.fit_seconds if learnt else None, ",.1f"),
-        Value(learnt.train[0] + learnt.selection[0] if learnt else None, ","),
-        Value(learnt.removed[0] if learnt else None, ","),
+        Value(cell.timings.fit_seconds if learnt or domain else None, ",.1f"),
+        *(Value(count, ",") for count in given),
     ]

@@ -8,8 +8,8 @@ import numpy as np
 
 from bench import text
 from bench.documents import Example
+from bench.matching import merge_repeats
 from bench.reporting.board import Board, Row
-from bench.scoring.matching import merge_repeats
 from bench.scoring.metrics import aggregate
 from bench.scoring.protocols import Protocol
 

@@ -69,7 +69,7 @@ def write_report(
 
 
 def _scores(board: Board, protocol: Protocol) -> dict[str, Table | None]:
-    makers = score_tables.summary, score_tables.table2, score_tables.table3
+    makers = score_tables.summary, score_tables.table2, score_tables.table3, score_tables.absent
     return {make.__name__: make(board, protocol) for make in makers}
 
 

@@ -1,7 +1,8 @@
-"""Tables of scores: TNT-KID's Tables 2 and 3, TransKP's Table II, and a summary by system."""
+"""Tables of scores: TNT-KID's Tables 2 and 3, TransKP's Table II, absent phrases, and a summary."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from operator import attrgetter
 from statistics import fmean
 
 from bench.reporting.board import Board, Row, signature
@@ -17,7 +18,6 @@ _LEGEND = (
     "Bold is the best on a dataset; ° is not significantly below it (paired bootstrap over documents, "
     f"{RESAMPLES:,} resamples, Holm's correction, level {ALPHA})."
 )
-_PHRASES = "Phrases is the mean number returned for a document."
 
 
 def table2(board: Board, protocol: Protocol) -> Table | None:
@@ -33,6 +33,13 @@ def table3(board: Board, protocol: Protocol) -> Table | None:
     return _by_dataset("Table 3: TNT-KID's ablations", _Sheet(board, protocol, board.titles(labels, columns)))
 
 
+def absent(board: Board, protocol: Protocol) -> Table | None:
+    """For the systems that can find phrases that are not in the text."""
+    labels = [label for label, cell in board.systems.items() if cell.generates or cell.imported]
+    sheet = _Sheet(board, replace(protocol, gold="absent"), board.titles(labels))
+    return _by_dataset("Absent keyphrases", sheet, ("F1@5", "F1@M", "R@10"))
+
+
 def summary(board: Board, protocol: Protocol) -> Table | None:
     """Table 2's F1@10 turned on its side, which suits many systems and sorting."""
     sheet = _Sheet(board, protocol, board.titles(board.main_labels))
@@ -43,7 +50,7 @@ def summary(board: Board, protocol: Protocol) -> Table | None:
     if sheet.averaged:
         columns["Average"] = sheet.average([columns[row.title] for row in sheet.averaged])
     columns["Phrases"] = [_mean(values, ".1f") for values in zip(*map(sheet.lengths, rows), strict=True)]
-    return sheet.sideways("F1@10 of each system", columns, [_PHRASES, *sheet.average_note])
+    return sheet.sideways("F1@10 of each system", columns, [sheet.lengths_note, *sheet.average_note])
 
 
 def transkp(board: Board) -> Table | None:
@@ -79,6 +86,8 @@ class _Sheet:
         self.facts = {"profile": board.profile, "signature": signature(protocol, self.rows)}
         _, common = board.common(list(titles), [row for row in self.rows if row.counts_in_averages])
         self.averaged = common if len(common) > 1 else []
+        kind = " and not in its text" * (protocol.gold == "absent")
+        self.lengths_note = f"Phrases is the mean number returned for a document{kind}."
         self.average_note = [f"The average is over {', '.join(row.title for row in common)}."] * bool(
             self.averaged
         )
@@ -114,8 +123,9 @@ class _Sheet:
         return list(values.values())
 
     def lengths(self, row: Row) -> list[Value]:
+        count = attrgetter("returned_absent" if self.protocol.gold == "absent" else "returned")
         return [
-            Value(row.entries[label].returned, ".1f") if row.has(label) else Value() for label in self.titles
+            Value(count(row.entries[label]), ".1f") if row.has(label) else Value() for label in self.titles
         ]
 
     def average(self, lines: Sequence[Sequence[Value]]) -> list[Value]:
@@ -135,29 +145,29 @@ class _Sheet:
         return Table(title, ["System", *columns], [lines], self.notes(notes), self.facts)
 
 
-def _by_dataset(title: str, sheet: _Sheet) -> Table | None:
+def _by_dataset(title: str, sheet: _Sheet, metrics: Sequence[str] = METRICS) -> Table | None:
     if not sheet.rows:
         return None
-    figures = {(row.title, metric): sheet.ranked(row, metric) for row in sheet.rows for metric in METRICS}
+    figures = {(row.title, metric): sheet.ranked(row, metric) for row in sheet.rows for metric in metrics}
     blocks: list[list[list[str | Value]]] = []
     for row in sheet.rows:
-        blocks.append([[row.title, metric, *figures[row.title, metric]] for metric in METRICS])
+        blocks.append([[row.title, metric, *figures[row.title, metric]] for metric in metrics])
         if any(map(row.has, sheet.titles)):
             blocks[-1].append([row.title, "Phrases", *sheet.lengths(row)])
     if sheet.averaged:
         blocks.append(
             [
                 ["Average", m, *sheet.average([figures[row.title, m] for row in sheet.averaged])]
-                for m in METRICS
+                for m in metrics
             ]
         )
     header = ["Dataset", "Metric", *sheet.titles.values()]
-    return Table(title, header, blocks, sheet.notes([_PHRASES, *sheet.average_note]), sheet.facts)
+    return Table(title, header, blocks, sheet.notes([sheet.lengths_note, *sheet.average_note]), sheet.facts)
 
 
 def _bold_best(values: Sequence[Value]) -> list[Value]:
     numbers = [value.number for value in values if value.number is not None]
-    return [replace(value, bold=len(numbers) > 1 and value.number == max(numbers)) for value in values]
+    return [replace(value, bold=len(numbers) > 1 and value.number == max(numbers) > 0) for value in values]
 
 
 def _mean(values: Sequence[Value], form: str = ".3f") -> Value:

@@ -6,10 +6,10 @@ from bench import files, registry
 from bench.data.cards import Card
 from bench.data.library import Library
 from bench.errors import InputError
+from bench.matching import presence
 from bench.results.datasets import record_dataset
 from bench.results.records import CellRecord
 from bench.results.store import Store
-from bench.scoring.matching import presence
 from bench.text import KeyedText
 
 

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from bench.data.statistics import Statistics
 from bench.languages import ENGLISH
+from bench.system import DomainUse
 
 FORMAT = 1
 """A change that old records cannot be read under raises this, and comes with a tested migration."""
@@ -34,8 +35,9 @@ class Learnt(BaseModel):
 
 
 class Pretrained(BaseModel):
-    """The domain's material that a cell's system was given besides."""
+    """The domain's material that a cell's system was given."""
 
+    use: DomainUse = "text"
     sources: dict[str, int]
     removed: int
     held_out: list[str]
@@ -56,6 +58,8 @@ class CellRecord(BaseModel):
     label: str
     """The system's name with any changed settings: its column in tables."""
     groups: list[str] = []
+    generates: bool = False
+    """Whether its system declares that it can return phrases that are not in the text."""
     dataset: str
     profile: str | None
     """None for a system that has only one size."""
@@ -89,6 +93,7 @@ class CellRecord(BaseModel):
     failures: list[Failure] = []
     predictions: str | None = None
     diagnostics: str | None = None
+    further: str | None = None
     """Files beside the record, named after their content."""
 
 

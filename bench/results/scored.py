@@ -5,9 +5,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from bench.matching import Gold, Predicted, match_predictions
 from bench.results.records import CellRecord, Status
 from bench.results.store import Store
-from bench.scoring.matching import Gold, Predicted, match_predictions
 from bench.scoring.metrics import Scores, Tally
 from bench.scoring.protocols import Protocol
 
@@ -60,6 +60,10 @@ def score_fields(scores: Scores) -> dict[str, Any]:
     }
 
 
+def _matched(lines: list[dict[str, Any]], record: CellRecord) -> list[Predicted]:
+    return [match_predictions(line["keyphrases"], line["present"], record.language) for line in lines]
+
+
 class Scorer:
     """Scores the cells of one folder, reading each file once."""
 
@@ -76,10 +80,7 @@ class Scorer:
     def predicted(self, record: CellRecord) -> list[Predicted]:
         path = self.store.predictions_path(record)
         if path not in self._predicted:
-            lines = self.store.predictions(record)
-            self._predicted[path] = [
-                match_predictions(line["keyphrases"], line["present"], record.language) for line in lines
-            ]
+            self._predicted[path] = _matched(self.store.predictions(record), record)
         return self._predicted[path]
 
     def tally(self, record: CellRecord, protocol: Protocol) -> Tally:
@@ -87,6 +88,13 @@ class Scorer:
         if key not in self._tallies:
             self._tallies[key] = Tally(zip(self.gold(record), self.predicted(record), strict=True), protocol)
         return self._tallies[key]
+
+    def further(self, record: CellRecord, protocol: Protocol) -> dict[int, Tally]:
+        """By the number of steps of further training, from none."""
+        tallies = {0: self.tally(record, protocol)}
+        for steps, lines in self.store.further(record).items():
+            tallies[steps] = Tally(zip(self.gold(record), _matched(lines, record), strict=True), protocol)
+        return tallies
 
     def result(self, record: CellRecord, protocol: Protocol, profile: str) -> Result:
         path = self.store.predictions_path(record)

@@ -7,7 +7,7 @@ there whole or not at all, whenever a run is killed and however many write at on
 import json
 import re
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -46,10 +46,15 @@ class Store:
             return None
         self.predictions(record)
         self.diagnostics(record)
+        self.further(record)
         return record
 
     def put(
-        self, record: CellRecord, predictions: Sequence[dict[str, Any]] = (), diagnostics: Sequence[Any] = ()
+        self,
+        record: CellRecord,
+        predictions: Sequence[dict[str, Any]] = (),
+        diagnostics: Sequence[Any] = (),
+        further: Mapping[int, Sequence[dict[str, Any]]] = {},
     ) -> CellRecord:
         path = self._record_path(record)
         if predictions:
@@ -58,6 +63,10 @@ class Store:
         if any(diagnostics):
             name = _attach(path, json.dumps(diagnostics), "diagnostics.json.gz")
             record = record.model_copy(update={"diagnostics": name})
+        if further:
+            record = record.model_copy(
+                update={"further": _attach(path, json.dumps(further), "further.json.gz")}
+            )
         times = {"created", "requested"}
         same = (
             old
@@ -90,6 +99,11 @@ class Store:
     def diagnostics(self, record: CellRecord) -> list[dict[str, Any]]:
         """What the system handed back, for each fold."""
         return json.loads(self._attachment(record, record.diagnostics) or "[]")
+
+    def further(self, record: CellRecord) -> dict[int, list[dict[str, Any]]]:
+        """The predictions after each number of steps of further training."""
+        stored = json.loads(self._attachment(record, record.further) or "{}")
+        return {int(steps): lines for steps, lines in stored.items()}
 
     def dataset(self, name: str, data_hash: str) -> DatasetRecord:
         return _read_record(self._dataset_path(name, data_hash), DatasetRecord)

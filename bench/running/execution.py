@@ -3,13 +3,15 @@
 import logging
 import platform
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from bench import progress
 from bench.cache import Cache
+from bench.data.folds import NO_FOLD
 from bench.data.library import Library
 from bench.documents import Example
 from bench.errors import BenchError
+from bench.matching import match_gold
 from bench.results.datasets import record_dataset
 from bench.results.records import CellRecord, Failure, Learnt, Pretrained, Timings, now
 from bench.results.store import Store
@@ -18,12 +20,11 @@ from bench.running.models import Lesson
 from bench.running.plan import Cell
 from bench.running.tasks import Done, Task
 from bench.running.workers import Pool
-from bench.scoring.matching import match_gold
 from bench.text import KeyedText
 
 log = logging.getLogger("bench")
 _STRETCH = 1_000
-"""Documents in one task of a system that does not learn."""
+"""Documents in one task of a system that does not learn from the dataset."""
 
 
 @dataclass
@@ -68,6 +69,7 @@ class Executor:
         record = cell.record
         examples = cell.test.examples[: record.limit]
         parts: list[tuple[Lesson | None, Sequence[int]]] = []
+        further = None
         if cell.learning:
             try:
                 folds = cell.learning.folds(record.seed)
@@ -76,19 +78,33 @@ class Executor:
                 self._fail(cell, error)
             for fold in folds:
                 if tested := [index for index in fold.test if index < len(examples)]:
-                    parts.append((Lesson(fold, cell.domain, record.seed), tested))
+                    lesson = Lesson(fold, cell.domain, record.seed)
+                    if cell.further:
+                        lesson, further = replace(lesson, fold=NO_FOLD), lesson
+                    parts.append((lesson, tested))
         else:
+            shared = Lesson(NO_FOLD, cell.domain, record.seed) if cell.learns else None
             parts = [
-                (None, range(len(examples))[at : at + _STRETCH]) for at in range(0, len(examples), _STRETCH)
+                (shared, range(len(examples))[at : at + _STRETCH]) for at in range(0, len(examples), _STRETCH)
             ]
         tasks = []
-        for number, (lesson, indices) in enumerate(parts, 1):
+        for number, (taught, indices) in enumerate(parts, 1):
             title = f"{record.label} on {record.dataset}" + (
                 f" ({number}/{len(parts)})" if len(parts) > 1 else ""
             )
             documents = tuple(examples[index].document for index in indices)
             tasks.append(
-                Task(title, cell.recipe, lesson, documents, record.k, record.seed, self.cache, self.timeout)
+                Task(
+                    title,
+                    cell.recipe,
+                    taught,
+                    documents,
+                    record.k,
+                    record.seed,
+                    self.cache,
+                    self.timeout,
+                    further,
+                )
             )
         return _Work(cell, examples, tasks)
 
@@ -109,7 +125,9 @@ class Executor:
         record = _complete(work, outcomes, failures).model_copy(update={"threads": threads})
         if record.reason:
             log.warning("%s on %s: %s", record.label, record.dataset, record.reason)
-        work.cell.record = self.store.put(record, ordered, [done.diagnostics for done in outcomes])
+        work.cell.record = self.store.put(
+            record, ordered, [done.diagnostics for done in outcomes], outcomes[0].further
+        )
         return True
 
     def _fail(self, cell: Cell, error: BenchError) -> None:
@@ -131,8 +149,8 @@ def _complete(work: _Work, outcomes: Sequence[Done], failures: list[Failure]) ->
     record.versions["python"] = platform.python_version()
     if outcomes[0].torch_version:
         record.versions["torch"] = outcomes[0].torch_version
-    record.timings = _timings(outcomes)
-    if work.cell.learning:
+    record.timings = _timings(outcomes, shared=work.cell.domain_use == "only")
+    if work.cell.learning and not work.cell.further:
         folds = [task.lesson.fold for task in work.tasks if task.lesson]
         record.learnt = Learnt(
             source=work.cell.learning.description,
@@ -141,7 +159,7 @@ def _complete(work: _Work, outcomes: Sequence[Done], failures: list[Failure]) ->
             removed=[fold.removed for fold in folds],
         )
     if outcomes[0].fitted and outcomes[0].fitted.census:
-        record.pretrained = Pretrained(**outcomes[0].fitted.census)
+        record.pretrained = Pretrained(**outcomes[0].fitted.census, use=work.cell.domain_use or "text")
     read = {
         document.id: count
         for task, done in zip(work.tasks, outcomes, strict=True)
@@ -151,12 +169,13 @@ def _complete(work: _Work, outcomes: Sequence[Done], failures: list[Failure]) ->
     return record
 
 
-def _timings(outcomes: Sequence[Done]) -> Timings:
+def _timings(outcomes: Sequence[Done], *, shared: bool) -> Timings:
+    fits = [done.fitted.seconds for done in outcomes if done.fitted]
     calls = [done.extraction.calls for done in outcomes]
     warm = [call for made in calls for call in made[1:] or made]
     seconds = sum(taken for _, taken in warm)
     return Timings(
-        fit_seconds=round(sum(done.fitted.seconds for done in outcomes if done.fitted), 3),
+        fit_seconds=round(sum(fits[:1] if shared else fits), 3),
         extract_seconds=round(sum(taken for made in calls for _, taken in made), 3),
         documents_per_second=round(sum(count for count, _ in warm) / seconds, 2) if seconds else None,
     )

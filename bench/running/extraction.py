@@ -15,7 +15,7 @@ from typing import Any
 from bench import progress
 from bench.documents import Document, Keyphrase
 from bench.errors import UnavailableError
-from bench.scoring.matching import presence
+from bench.matching import presence
 from bench.system import System
 from bench.text import KeyedText
 
@@ -23,6 +23,7 @@ _BATCH = 128
 _CHARACTERS_PER_TIMEOUT = 100_000
 _QUOTATION = 30
 _RANGE = struct.Struct("qq")
+Line = dict[str, Any]
 
 
 class _Overdue(BaseException):
@@ -55,7 +56,7 @@ class Journal:
 
 @dataclass
 class Extraction:
-    lines: list[dict[str, Any]] = field(default_factory=list)
+    lines: list[Line] = field(default_factory=list)
     """For the predictions file. A failed document's line has no phrases, and an `error`."""
     calls: list[tuple[int, float]] = field(default_factory=list)
     """The documents and the seconds of each call that succeeded."""
@@ -121,7 +122,7 @@ def describe(error: BaseException, documents: Sequence[Document] = ()) -> str:
     return f"{name}: {message}"
 
 
-def _line(document: Document, found: Sequence[Keyphrase], language: str) -> dict[str, Any]:
+def _line(document: Document, found: Sequence[Keyphrase], language: str) -> Line:
     for phrase in found:
         if not (isinstance(phrase, tuple) and len(phrase) == 2 and isinstance(phrase[0], str)):
             raise TypeError(f"extract has to return bench.Keyphrase(text, score) items, not {phrase!r:.60}")

@@ -29,6 +29,7 @@ class Lesson:
     """What one model learns from."""
 
     fold: Fold
+    """Empty for a system that learns only from its domain."""
     domain: Domain | None
     seed: int
 
@@ -39,10 +40,7 @@ class Lesson:
 
         def fit(scratch: Path) -> tuple[float, Diagnostics]:
             started = time.perf_counter()
-            training = Training(
-                self.fold.train, self.fold.selection, self.seed, system.device, cache, scratch, domain
-            )
-            diagnostics = as_json(system.fit(training))
+            diagnostics = as_json(system.fit(self.training(system, cache, scratch)))
             return time.perf_counter() - started, diagnostics
 
         if not system.can_save:
@@ -72,8 +70,12 @@ class Lesson:
             ) from error
         return Fitted(seconds, diagnostics, census)
 
+    def training(self, system: System, cache: Cache, scratch: Path) -> Training:
+        train, selection = self.fold.train, self.fold.selection
+        return Training(train, selection, self.seed, system.device, cache, scratch, self._domain(system))
+
     def _domain(self, system: System) -> Domain | None:
-        if self.domain or not system.uses_domain:
+        if self.domain or system.domain_use in (None, "labels"):
             return self.domain
         # A cross-validated dataset alone in its domain has no other text.
         return Domain((Split("its own training folds", self.fold.train, None),))

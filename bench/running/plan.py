@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from bench.results.store import DamagedError, Store
 from bench.running import identity
 from bench.running.extraction import describe
 from bench.running.request import Wanted
-from bench.system import System
+from bench.system import DomainUse, System
 
 log = logging.getLogger("bench")
 
@@ -29,7 +30,7 @@ class Materials:
         self.library = library
         self._corpora = corpora
         self._learning: dict[tuple[str, tuple[str, ...]], Learning] = {}
-        self._domains: dict[tuple[str, str | None, bool], Domain | None] = {}
+        self._domains: dict[tuple[str, str | None, bool, tuple[Path, ...]], Domain | None] = {}
 
     def learning(self, card: Card, system: System) -> Learning:
         key = card.name, system.large_splits
@@ -38,13 +39,18 @@ class Materials:
         return self._learning[key]
 
     def domain(self, card: Card, system: System) -> Domain | None:
-        if not system.uses_domain:
+        if not (use := system.domain_use):
             return None
         name, large = domain_name(card), system.uses_large_split
-        key = name, None if card.name in bundled_cards() else card.name, large
+        corpora = tuple(self._corpora.get(name, ())) if use == "text" else ()
+        key = name, None if card.name in bundled_cards() else card.name, large, corpora
         if key not in self._domains:
-            self._domains[key] = load_domain(self.library, card, self._corpora.get(name, ()), large=large)
-        return self._domains[key]
+            self._domains[key] = load_domain(self.library, card, corpora, large=large)
+        domain = self._domains[key]
+        if domain and use == "labels" and not domain.streams:
+            own = self.learning(card, system).description
+            return domain if any(split.name != own for split in domain.splits) else None
+        return domain
 
 
 @dataclass
@@ -61,7 +67,11 @@ class Cell:
     """In a dry run, what its system would download."""
     test: Split | None = None
     learning: Learning | None = None
+    """None if its system learns nothing from the dataset's own documents."""
     domain: Domain | None = None
+    domain_use: DomainUse | None = None
+    further: bool = False
+    """Whether `learning` serves only to train further, after the cell's predictions are made."""
     stored: bool = False
     error: BenchError | None = None
 
@@ -115,7 +125,9 @@ class Planner:
         try:
             self._load(cell, None if isinstance(prepared, BenchError) else prepared[0])
         except UnavailableError as error:
-            cell.fail(error, optional=not dataset.by_name)
+            # With its test set at hand, what is lacking is only this system's to learn from.
+            lacks_domain = cell.test is not None and cell.domain_use == "only"
+            cell.fail(error, optional=not dataset.by_name or (lacks_domain and cell.optional))
         except InputError as error:
             if dataset.by_name:
                 raise
@@ -136,7 +148,8 @@ class Planner:
         record.profile = cell.recipe.profile if system.profiles else None
         record.settings = identity.public_settings(system)
         record.versions = identity.library_versions(system.libraries)
-        cell.threaded, cell.learns = system.threaded, system.learns
+        record.generates = system.generates
+        cell.threaded, cell.learns, cell.domain_use = system.threaded, system.learns, system.domain_use
 
     def _load(self, cell: Cell, system: System | None) -> None:
         cell.test = test = self.materials.library.test(cell.card)
@@ -144,9 +157,18 @@ class Planner:
         if self.limit and self.limit >= len(test.examples):
             cell.record.limit = None
         if system and system.learns:
-            cell.learning = self.materials.learning(cell.card, system)
             cell.domain = self.materials.domain(cell.card, system)
-        used = [test, *(cell.learning.sources if cell.learning else ())]
+            if cell.domain_use != "only":
+                cell.learning = self.materials.learning(cell.card, system)
+            elif cell.domain is None:
+                raise UnavailableError(
+                    f"it learns from its domain's labelled splits, and {domain_name(cell.card)} has none",
+                    "Put one in the data folder, or give a dataset of your own a valid split.",
+                )
+            elif cell.card.name in system.further_datasets and cell.card.learning_split():
+                with suppress(UnavailableError):
+                    cell.learning, cell.further = self.materials.learning(cell.card, system), True
+        used = [test, *(cell.learning.sources if cell.learning and not cell.further else ())]
         cell.record.partial = list(dict.fromkeys(split.shortfall for split in used if split.shortfall))
 
     def _look_up(self, cell: Cell, system: System, fingerprint: str) -> None:

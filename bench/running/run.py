@@ -8,7 +8,8 @@ from typing import Any
 
 from loky import cpu_count
 
-from bench import cache, defaults, devices
+from bench import defaults, devices
+from bench.cache import Cache, default_root
 from bench.data.library import Library
 from bench.errors import InputError
 from bench.results.store import Store
@@ -49,6 +50,10 @@ class Run:
                 raise InputError(f"--{name} has to be above zero and at most a billion, not {value}.")
         check_seeds(self.seeds)
 
+    @property
+    def cache(self) -> Cache:
+        return Cache(self.cache_dir or default_root())
+
     def open_pool(self) -> Pool:
         jobs = self.jobs or cpu_count(only_physical_cores=True)
         return (
@@ -69,8 +74,7 @@ class Run:
     def execute(self, library: Library) -> tuple[list[Cell], str]:
         with closing(self.open_pool()) as pool:
             cells, profile = self.plan(library, pool)
-            shared = cache.Cache(self.cache_dir or cache.default_root())
-            Executor(Store(self.results), library, shared, pool, self.timeout).execute(cells)
+            Executor(Store(self.results), library, self.cache, pool, self.timeout).execute(cells)
         return cells, profile
 
 

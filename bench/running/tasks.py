@@ -5,6 +5,8 @@ import sys
 import traceback
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -12,7 +14,7 @@ from bench.cache import Cache
 from bench.documents import Document
 from bench.errors import BenchError, UnavailableError
 from bench.registry import Recipe
-from bench.running.extraction import Extraction, Journal, describe, extract_all
+from bench.running.extraction import Extraction, Journal, Line, describe, extract_all
 from bench.running.models import Fitted, Lesson, as_json
 from bench.system import Diagnostics
 
@@ -25,6 +27,8 @@ class Done:
     diagnostics: Diagnostics
     device: str
     torch_version: str | None
+    further: dict[int, list[Line]]
+    """Predictions after each number of steps of further training."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,7 @@ class Task:
     seed: int
     cache: Cache
     timeout: float
+    further: Lesson | None = None
     suspects: frozenset[int] = frozenset()
     fatal: Mapping[int, str] = field(default_factory=dict)
 
@@ -60,21 +65,38 @@ class Task:
         system.benchmarking = True
         fitted = self.lesson.teach(system, self.cache) if self.lesson else None
         self._seed()  # Again, so that it does not matter whether the model came from the cache.
-        extraction = extract_all(
-            system, self.documents, self.k, self.timeout, journal, self.suspects, self.fatal
-        )
+
+        def extract() -> Extraction:
+            return extract_all(
+                system, self.documents, self.k, self.timeout, journal, self.suspects, self.fatal
+            )
+
+        extraction = extract()
         answered = [
             doc for doc, line in zip(self.documents, extraction.lines, strict=True) if "error" not in line
         ]
         read = {doc.id: system.characters_read(doc) for doc in answered}
+        diagnostics = (fitted.diagnostics if fitted else {}) | as_json(system.diagnose(answered))
+        further = {}
+
+        def observe(steps: int) -> None:
+            lines = extract().lines
+            # A point at which more documents failed would show the failure as a loss of quality.
+            if sum("error" not in line for line in lines) >= len(answered):
+                further[steps] = lines
+
+        if self.further:
+            with TemporaryDirectory() as scratch:
+                system.train_further(self.further.training(system, self.cache, Path(scratch)), observe)
         torch = sys.modules.get("torch")
         return Done(
             extraction,
             [read.get(doc.id, len(doc.text)) for doc in self.documents],
             fitted,
-            (fitted.diagnostics if fitted else {}) | as_json(system.diagnose(answered)),
+            diagnostics,
             torch.cuda.get_device_name(device) if torch and device != "cpu" else device,
             str(torch.__version__) if torch else None,
+            further,
         )
 
     def _seed(self) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bench.errors import InputError
-from bench.scoring.matching import Gold, Predicted, merge_repeats
+from bench.matching import Gold, Predicted, merge_repeats
 from bench.scoring.protocols import Protocol
 
 Floats = NDArray[np.float64]

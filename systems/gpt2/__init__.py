@@ -38,7 +38,7 @@ class Gpt2(TaggerSystem):
     version = 1
 
     def downloads(self) -> list[str]:
-        return [] if hub.local_copy(self.settings.weights) else [str(self.settings.weights)]
+        return hub.to_download(self.settings.weights)
 
     def require(self) -> None:
         hub.fetch(self.settings.weights)

@@ -1,7 +1,6 @@
-"""GPT-2 itself, through transformers: its pieces, its states, and a store of them for when it is frozen."""
+"""GPT-2 itself, through transformers: its states, and a store of them for when it is frozen."""
 
-from collections.abc import Callable
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -44,18 +43,6 @@ def load_model(folder: Path, *, pretrained: bool = True) -> Any:
         if pretrained
         else GPT2Model(config)
     )
-
-
-class Pieces:
-    """GPT-2's tokeniser, applied to each word by itself so that no piece belongs to two."""
-
-    def __init__(self, folder: Path) -> None:
-        from transformers import AutoTokenizer
-
-        self.tokenizer: Any = AutoTokenizer.from_pretrained(folder)
-        self.of: Callable[[str], list[int]] = lru_cache(maxsize=1 << 17)(
-            lambda word: self.tokenizer.encode(word, add_special_tokens=False, verbose=False)
-        )
 
 
 def states(model: Any, ids: Tensor) -> Tensor:

@@ -1,7 +1,6 @@
 """GPT-2 as a tagger. Its head sees one vector for each word: that of the word's last piece."""
 
 from collections.abc import Sequence
-from itertools import chain
 from pathlib import Path
 from typing import Self
 
@@ -18,6 +17,7 @@ from systems.neural.batching import Batch, Encoded, Ints, Window, pad
 from systems.neural.heads import CrfHead, SoftmaxHead
 from systems.neural.layers import BiLstm
 from systems.neural.tagger import Tagger
+from systems.neural.tokenizer import Tokenizer
 from systems.words import Token
 
 _STANDARDISING_DOCUMENTS = 200
@@ -32,7 +32,7 @@ class Gpt2Tagger(Tagger):
 
     def __init__(self, settings: Gpt2Settings, folder: Path, *, pretrained: bool) -> None:
         super().__init__(settings)
-        self.folder, self.config, self.piecer = folder, backbone.load_config(folder), backbone.Pieces(folder)
+        self.folder, self.config, self.tokenizer = folder, backbone.load_config(folder), Tokenizer(folder)
         if settings.context > self.config.n_positions - _SPARE_POSITIONS:
             raise InputError(
                 f"This GPT-2 allows a context of at most {self.config.n_positions - _SPARE_POSITIONS}."
@@ -74,12 +74,10 @@ class Gpt2Tagger(Tagger):
         super().save(folder)
         if self.gpt2 is not None:
             self.config.save_pretrained(folder)
-            self.piecer.tokenizer.save_pretrained(folder)
+            self.tokenizer.save(folder)
 
     def pieces(self, tokens: Sequence[Token]) -> tuple[Ints, Ints]:
-        ids = [self.piecer.of(f" {token.text}" if token.spaced else token.text) for token in tokens]
-        owners = np.repeat(np.arange(len(tokens)), np.fromiter(map(len, ids), np.int64))
-        return np.fromiter(chain.from_iterable(ids), np.int64), owners
+        return self.tokenizer.pieces(tokens)
 
     def encode(self, passage: str, language: str = ENGLISH, *, whole: bool) -> Encoded:
         encoded, windows = super().encode(passage, language, whole=whole), []

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
@@ -12,8 +12,10 @@ from bench.documents import as_document
 from bench.system import Diagnostics, check_k
 
 if TYPE_CHECKING:
-    from systems.neural.tagger import Tagger
+    from systems.neural.network import Network
+    from systems.neural.tagger import Tagger  # noqa: F401 (named in a base class)
 
+N = TypeVar("N", bound="Network")
 CRF_BIASES = (0.0, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0)
 """A CRF has no class-balanced loss, so after little training its best path tags too few words."""
 BUDGETS: dict[str, dict[str, Any]] = {
@@ -37,13 +39,9 @@ def heads_divide_width(settings: Any) -> Any:
     return settings
 
 
-class TaggerSettings(Settings):
-    """How a tagger is trained and run. The defaults are TNT-KID's published regime."""
+class NeuralSettings(Settings):
+    """How a network is trained. The defaults are TNT-KID's published regime."""
 
-    context: int = Field(default=256, ge=8)
-    """The most pieces in one window."""
-    windows: bool = False
-    """Whether training and benchmark runs slide the window over a document, or read only its start."""
     epochs: PositiveInt = 10
     patience: PositiveInt | None = None
     """Stop after this many epochs with no better validation score."""
@@ -58,29 +56,58 @@ class TaggerSettings(Settings):
     """The length of the cosine decay, or of the run if that is longer."""
     gradient_norm: PositiveFloat = 0.25
     dropout: float = Field(default=0.3, ge=0, lt=1)
-    biases: tuple[float, ...] = Field(default=(0.0,), min_length=1)
-    """Amounts to add to the keyword tags' scores when decoding. Validation chooses one."""
     mixed_precision: bool = True
     """Train in bfloat16 where the device has it natively. Prediction is always in float32."""
 
 
-class TaggerSystem(System):
-    """A system that tags words. A subclass names its network, and adds settings and profiles."""
+class NeuralSystem(System, Generic[N]):
+    """A system around a `Network`. A subclass writes `fit` and `phrases`."""
 
-    settings: TaggerSettings
     network: ClassVar[str]
-    """A `Tagger` subclass, as `module:Class`."""
+    """The network's class, as `module:Class`."""
     groups: ClassVar[tuple[str, ...]] = ("neural",)
     chooses_k = True
     threaded = True
 
-    _model: "Tagger | None" = None
+    _model: N | None = None
 
     @property
-    def model(self) -> "Tagger":
+    def model(self) -> N:
         if self._model is None:
             raise self.untrained()
         return self._model
+
+    def phrases(self, passages: Sequence[str]) -> list[list[Keyphrase]]:
+        """All the phrases that it chooses for each text, best first."""
+        raise NotImplementedError
+
+    def extract(self, doc: Document, k: int | None = 10) -> list[Keyphrase]:
+        return self.extract_batch([doc], k)[0]
+
+    def extract_batch(self, docs: Sequence[Document | str], k: int | None = 10) -> list[list[Keyphrase]]:
+        check_k(k)
+        return [found[:k] for found in self.phrases([as_document(doc).text for doc in docs])]
+
+    def save_state(self, folder: Path) -> None:
+        self.model.save(folder)
+
+    def load_state(self, folder: Path) -> None:
+        self._model = resolve_name(self.network).load(self.settings, folder, self.device)
+
+
+class TaggerSettings(NeuralSettings):
+    context: int = Field(default=256, ge=8)
+    """The most pieces in one window."""
+    windows: bool = False
+    """Whether training and benchmark runs slide the window over a document, or read only its start."""
+    biases: tuple[float, ...] = Field(default=(0.0,), min_length=1)
+    """Amounts to add to the keyword tags' scores when decoding. Validation chooses one."""
+
+
+class TaggerSystem(NeuralSystem["Tagger"]):
+    """A system that tags words. A subclass names its network, and adds settings and profiles."""
+
+    settings: TaggerSettings
 
     def fit(self, training: Training) -> Diagnostics:
         from systems.neural.fine_tuning import fine_tune
@@ -88,27 +115,18 @@ class TaggerSystem(System):
         self._model, diagnostics = fine_tune(resolve_name(self.network), self.settings, training)
         return diagnostics
 
-    def extract(self, doc: Document, k: int | None = 10) -> list[Keyphrase]:
-        return self.extract_batch([doc], k)[0]
-
-    def extract_batch(self, docs: Sequence[Document | str], k: int | None = 10) -> list[list[Keyphrase]]:
-        check_k(k)
-        texts = [
-            self.model.encode(as_document(doc).text, self.language, whole=self._reads_whole) for doc in docs
-        ]
-        return [phrases[:k] for phrases in self.model.extract(texts)]
+    def phrases(self, passages: Sequence[str]) -> list[list[Keyphrase]]:
+        return self.model.extract(
+            [self.model.encode(passage, self.language, whole=self._reads_whole) for passage in passages]
+        )
 
     def characters_read(self, doc: Document) -> int:
-        return self.model.encode(doc.text, self.language, whole=self._reads_whole).characters_read(doc.text)
+        if self._reads_whole:
+            return len(doc.text)
+        return self.model.encode(doc.text, self.language, whole=False).characters_read(doc.text)
 
     def diagnose(self, docs: Sequence[Document]) -> Diagnostics:
         return self.model.diagnose(self.model.encode(doc.text, self.language, whole=False) for doc in docs)
-
-    def save_state(self, folder: Path) -> None:
-        self.model.save(folder)
-
-    def load_state(self, folder: Path) -> None:
-        self._model = resolve_name(self.network).load(self.settings, folder, self.device)
 
     @property
     def _reads_whole(self) -> bool:

@@ -108,11 +108,11 @@ def training_batches(
     return [batches[index] for index in generator.permutation(len(batches))]
 
 
-def prediction_batches(windows: Sequence[Window], budget: int) -> Iterator[list[int]]:
-    """Indices of all the windows, longest first, in batches of at most `budget` padded pieces."""
-    order = sorted(range(len(windows)), key=lambda index: -len(windows[index].inputs))
+def prediction_batches(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
+    """Indices of all the rows, longest first, in batches of at most `budget` padded pieces."""
+    order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
     start = 0
     while start < len(order):
-        size = max(1, budget // len(windows[order[start]].inputs))
+        size = max(1, budget // lengths[order[start]])
         yield order[start : start + size]
         start += size

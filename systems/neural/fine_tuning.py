@@ -5,14 +5,12 @@ import torch
 from torch import Tensor
 
 from bench import InputError, Training
-from bench.scoring import matching
-from bench.scoring.metrics import Tally
-from bench.scoring.protocols import find_protocol
 from bench.system import Diagnostics
 from systems.neural.base import TaggerSettings
 from systems.neural.batching import Ints, collate, pad, training_batches
 from systems.neural.loop import Objective, Regime, train
 from systems.neural.tagger import Tagger
+from systems.neural.validation import Judge
 
 
 def fine_tune(
@@ -35,12 +33,10 @@ def fine_tune(
     selection = training.selection[: settings.selection_documents]
     texts = [model.encode(e.document.text, e.language, whole=settings.windows) for e in selection]
 
+    judge = Judge(selection)
+
     def validate() -> float:
-        scores = []
-        for extracted in model.extract_with(texts, settings.biases):
-            phrases = [[phrase.text for phrase in found] for found in extracted]
-            tally = Tally(map(matching.match, selection, phrases), find_protocol("present"))
-            scores.append(tally.scores([10]).values.get("F1@10", 0.0))
+        scores = [judge.score(extracted) for extracted in model.extract_with(texts, settings.biases)]
         model.bias.copy_(torch.tensor(settings.biases[int(np.argmax(scores))]))
         return max(scores)
 
@@ -50,15 +46,6 @@ def fine_tune(
         loss,
         validate if selection else None,
     )
-    regime = Regime(
-        settings.epochs,
-        settings.learning_rate,
-        settings.warmup_steps,
-        settings.decay_steps,
-        settings.gradient_norm,
-        settings.mixed_precision,
-        patience=settings.patience,
-    )
-    history = train(model, objective, regime, training.seed, training.scratch)
+    history = train(model, objective, Regime.of(settings), training.seed, training.scratch)
     model.cache = None
     return model, {**diagnostics, **history, "bias": model.bias.item()}

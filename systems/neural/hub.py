@@ -14,6 +14,7 @@ _FILES = [
     "special_tokens_map.json",
     "vocab.*",
     "merges.txt",
+    "*.model",
 ]
 
 
@@ -39,6 +40,10 @@ def local_copy(model: str | Path) -> Path | None:
     except HFValidationError:
         raise InputError(f"{model} is neither a folder nor the name of a model on the Hub.") from None
     return Path(str(found[0])).parent if all(isinstance(path, str) for path in found) else None
+
+
+def to_download(model: str | Path) -> list[str]:
+    return [] if local_copy(model) else [str(model)]
 
 
 def fetch(model: str | Path) -> Path:

@@ -1,5 +1,6 @@
 """Layers that several networks use."""
 
+from collections.abc import Callable
 from contextlib import nullcontext
 
 import torch
@@ -22,6 +23,15 @@ class Linear(nn.Linear):
         return super().forward(states)
 
 
+def reverser(mask: Tensor) -> Callable[[Tensor], Tensor]:
+    """A function that reverses each row of [batch, length, size] within its own length."""
+    batch, length = mask.shape
+    positions = torch.arange(length, device=mask.device)
+    mirror = torch.where(mask, mask.sum(1, keepdim=True) - 1 - positions, positions)
+    mirror = (mirror + length * torch.arange(batch, device=mask.device)[:, None]).flatten()
+    return lambda rows: rows.flatten(0, 1).index_select(0, mirror).view(batch, length, -1)
+
+
 class BiLstm(nn.Module):
     """A bidirectional LSTM that padding cannot reach, with its last layer's two directions summed.
 
@@ -38,14 +48,7 @@ class BiLstm(nn.Module):
 
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
         """[batch, length, inputs] and [batch, length] to [batch, length, width]."""
-        batch, length = mask.shape
-        positions = torch.arange(length, device=mask.device)
-        mirror = torch.where(mask, mask.sum(1, keepdim=True) - 1 - positions, positions)
-        mirror = (mirror + length * torch.arange(batch, device=mask.device)[:, None]).flatten()
-
-        def reverse(rows: Tensor) -> Tensor:
-            return rows.flatten(0, 1).index_select(0, mirror).view(batch, length, -1)
-
+        reverse = reverser(mask)
         # Autocast may hand cuDNN float16, whose small gradients vanish without loss scaling.
         with torch.autocast("cuda", enabled=False) if states.is_cuda else nullcontext():
             directions = [states.float()]

@@ -3,10 +3,10 @@
 import json
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Generic, Self, TypeVar
 
 import numpy as np
 import torch
@@ -17,6 +17,7 @@ from torch import Tensor, nn
 from bench import files, progress
 from bench.errors import BenchError
 from bench.system import Diagnostics
+from systems.neural.base import NeuralSettings
 
 T = TypeVar("T")
 CHECKPOINT_SECONDS = 30.0
@@ -33,6 +34,10 @@ class Regime:
     mixed_precision: bool
     max_steps: int | None = None
     patience: int | None = None
+
+    @classmethod
+    def of(cls, settings: NeuralSettings) -> Self:
+        return cls(**{name: value for name, value in settings if name in cls.__dataclass_fields__})
 
     def rate(self, step: int, total: int) -> float:
         warmup = min(1.0, (step + 1) / (self.warmup_steps + 1))
@@ -54,6 +59,8 @@ class Objective(Generic[T]):
     loss: Callable[[T, np.random.Generator], Tensor]
     validate: Callable[[], float] | None = None
     """Higher is better. Without it, the last epoch is kept."""
+    rates: Mapping[str, float] = field(default_factory=dict)
+    """Multiples of the learning rate, for the model's children of these names."""
 
 
 @dataclass
@@ -79,7 +86,11 @@ def train(model: nn.Module, objective: Objective[T], regime: Regime, seed: int, 
     """Train `model` where it lies. After a kill, the same call goes on from `scratch` to the same end."""
     device = next(model.parameters()).device
     parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
-    optimiser = torch.optim.Adam(parameters, lr=regime.learning_rate, fused=True)
+    groups: dict[float, list[nn.Parameter]] = {}
+    for name, parameter in model.named_parameters():
+        if parameter.requires_grad:
+            groups.setdefault(objective.rates.get(name.partition(".")[0], 1.0), []).append(parameter)
+    optimiser = torch.optim.Adam([{"params": group} for group in groups.values()], fused=True)
     checkpoint = scratch / "checkpoint.safetensors"
     state, best = _restore(checkpoint, model, optimiser) if checkpoint.exists() else (_State(), {})
     mixed = regime.mixed_precision and has_bfloat16(device)
@@ -121,7 +132,8 @@ def train(model: nn.Module, objective: Objective[T], regime: Regime, seed: int, 
                     loss = objective.loss(batch, generator)
                 loss.backward()
                 nn.utils.clip_grad_norm_(parameters, regime.gradient_norm, foreach=True)
-                optimiser.param_groups[0]["lr"] = regime.rate(state.step, total)
+                for multiple, group in zip(groups, optimiser.param_groups, strict=True):
+                    group["lr"] = multiple * regime.rate(state.step, total)
                 optimiser.step()
                 optimiser.zero_grad()
                 losses.append(loss.detach().float())

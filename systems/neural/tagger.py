@@ -1,14 +1,12 @@
 """The base of every tagging network: from text to windows, and from the network's scores to phrases."""
 
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from safetensors.torch import load_file, save_file
-from torch import Tensor, nn
+from torch import Tensor
 
 from bench import Example, Keyphrase, Training
 from bench.cache import Cache
@@ -18,13 +16,11 @@ from systems.neural import tags
 from systems.neural.base import TaggerSettings
 from systems.neural.batching import NO_WORD, Batch, Encoded, Ints, Window, collate, prediction_batches, slide
 from systems.neural.heads import CrfHead, SoftmaxHead
-from systems.neural.loop import portable
+from systems.neural.network import Network
 from systems.words import Token, split_words
 
-WEIGHTS = "weights.safetensors"
 
-
-class Tagger(nn.Module):
+class Tagger(Network):
     """A subclass writes `create`, `restore`, `pieces` and `forward`, and sets `head`."""
 
     head: SoftmaxHead | CrfHead
@@ -41,11 +37,6 @@ class Tagger(nn.Module):
     @classmethod
     def create(cls, settings: Any, training: Training) -> tuple[Self, Diagnostics]:
         """A network ready for fine-tuning, and facts about how it got there."""
-        raise NotImplementedError
-
-    @classmethod
-    def restore(cls, settings: Any, folder: Path) -> Self:
-        """The network of a saved model, before its weights are loaded."""
         raise NotImplementedError
 
     def pieces(self, tokens: Sequence[Token]) -> tuple[NDArray[Any], Ints]:
@@ -75,15 +66,6 @@ class Tagger(nn.Module):
     def diagnose(self, texts: Iterable[Encoded]) -> Diagnostics:
         return {}
 
-    @property
-    def device(self) -> torch.device:
-        return self.bias.device
-
-    @property
-    def batch_pieces(self) -> int:
-        """A CPU is fastest while a batch's activations fit its cache."""
-        return 32_768 if self.device.type == "cuda" else 2_048
-
     def encode(self, passage: str, language: str = ENGLISH, *, whole: bool) -> Encoded:
         tokens = split_words(passage, language)
         # Every token is at least one piece; two more let the last one read see what follows it.
@@ -112,7 +94,7 @@ class Tagger(nn.Module):
         """For each bias, each text's phrases."""
         windows = [window for encoded in texts for window in encoded.windows]
         outputs: dict[int, NDArray[np.float32]] = {}
-        for indices in prediction_batches(windows, self.batch_pieces):
+        for indices in prediction_batches([len(window.inputs) for window in windows], self.batch_pieces):
             predicted = self.predict(collate([windows[i] for i in indices], self.device), biases)
             rows = torch.stack([torch.stack(pair, dim=-1) for pair in predicted], dim=2).cpu().numpy()
             outputs |= zip(indices, rows, strict=True)
@@ -130,13 +112,3 @@ class Tagger(nn.Module):
             for found, (votes, probabilities) in zip(phrases, means.transpose(1, 2, 0), strict=True):
                 found.append(self.phrases(encoded.tokens, np.rint(votes).astype(np.int64), probabilities))
         return phrases
-
-    def save(self, folder: Path) -> None:
-        save_file(portable(self.state_dict()), folder / WEIGHTS)
-
-    @classmethod
-    def load(cls, settings: TaggerSettings, folder: Path, device: str) -> Self:
-        with torch.random.fork_rng(devices=[]):
-            model = cls.restore(settings, folder)
-        model.load_state_dict(load_file(folder / WEIGHTS))
-        return model.to(device).eval()

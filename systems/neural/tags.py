@@ -18,11 +18,20 @@ Span = tuple[int, int]
 
 def gold_spans(tokens: Sequence[Token], keys: Iterable[str], language: str) -> list[Span]:
     """The tokens [start, stop) of every stemmed occurrence of a gold phrase."""
+    return sorted(span for _, span in _occurrences(tokens, keys, language))
+
+
+def first_spans(tokens: Sequence[Token], keys: Iterable[str], language: str) -> dict[str, Span]:
+    """The first occurrence of each key that has one."""
+    return dict(reversed(list(_occurrences(tokens, keys, language))))
+
+
+def _occurrences(tokens: Sequence[Token], keys: Iterable[str], language: str) -> Iterator[tuple[str, Span]]:
     owners = [index for index, token in enumerate(tokens) for _ in token.key.split()]
     keyed = KeyedText((token.key for token in tokens if token.key), language)
-    return sorted(
-        (owners[at], owners[at + key.count(" ")] + 1) for key in keys for at in keyed.positions(key)
-    )
+    for key in keys:
+        for at in keyed.positions(key):
+            yield key, (owners[at], owners[at + key.count(" ")] + 1)
 
 
 def binary_tags(length: int, spans: Iterable[Span]) -> Ints:

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from bench.languages import ENGLISH
+from bench.system import DomainUse
 from systems.neural.base import BUDGETS, TaggerSettings, TaggerSystem, heads_divide_width, with_crf
 
 
@@ -106,12 +107,12 @@ class TntKid(TaggerSystem):
         return (ENGLISH,) if self.settings.pos else None
 
     @property
-    def uses_domain(self) -> bool:
-        return self.settings.pretraining != "none"
+    def domain_use(self) -> DomainUse | None:
+        return None if self.settings.pretraining == "none" else "text"
 
     @property
     def uses_large_split(self) -> bool:
-        return self.uses_domain and self.settings.lm_large_split
+        return bool(self.domain_use) and self.settings.lm_large_split
 
 
 class _Ablation(TntKid):

@@ -76,7 +76,7 @@ class TntKidTagger(Tagger):
         windows = [window for encoded in texts for window in encoded.windows]
         sums = np.zeros((self.settings.heads, self.settings.context))
         counts = np.zeros(self.settings.context, dtype=np.int64)
-        for indices in prediction_batches(windows, self.batch_pieces):
+        for indices in prediction_batches([len(window.inputs) for window in windows], self.batch_pieces):
             batch = collate([windows[index] for index in indices], self.device)
             diagonal = self.encoder.attention_diagonal(batch.inputs, batch.lengths) * batch.mask[:, None]
             longest = len(windows[indices[0]].inputs)

@@ -17,7 +17,7 @@ from bench.system import Diagnostics
 from systems.neural import tags
 from systems.neural.batching import Batch, Ints
 from systems.neural.layers import sinusoids
-from systems.neural.tagger import WEIGHTS
+from systems.neural.network import WEIGHTS
 from systems.neural.vocabulary import WordVocabulary, count_words
 from systems.neural.word_tagger import WordTagger
 from systems.transkp import TransKpSettings, glove

@@ -29,6 +29,7 @@ def write_figures(
     makers: dict[str, Callable[[], Drawing]] = {
         "keyword-count": partial(rivalry.keyword_count, board, protocol, pair),
         "overlap": partial(rivalry.overlap, board, protocol, pair),
+        "fine-tuning": partial(curves.fine_tuning, board, protocol),
         "attention-diagonal": partial(curves.attention_diagonal, board),
         "keyword-positions": partial(curves.keyword_positions, board),
         "loss": partial(curves.loss, board),

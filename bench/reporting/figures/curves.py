@@ -1,16 +1,46 @@
-"""Figures along positions and steps: TNT-KID's Figures 6 and 7, and TransKP's Figure 3."""
+"""Figures along positions and steps: TNT-KID's Figures 5 to 7, and TransKP's Figure 3."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from bench.reporting.board import Board, Row
+from bench.reporting.board import Board, Row, signature
 from bench.reporting.figures import canvas
 from bench.reporting.figures.canvas import Drawing, MissingInputError
 from bench.reporting.papers import paper_tables
+from bench.scoring.protocols import Protocol
 
 _POSITIONS = 256
+
+
+def fine_tuning(board: Board, protocol: Protocol) -> Drawing:
+    places = [
+        (row, label, row.entries[label].scored[0])
+        for row in board.rows
+        for label in board.labels
+        if row.has(label) and row.entries[label].scored[0].further and row.entries[label].tallies(protocol)
+    ]
+    if not places:
+        system = paper_tables()["table2"].rivals[1]
+        raise MissingInputError(f"run: bench run --systems {system} --datasets inspec,krapivin,semeval")
+    rows, titles = [row for row, _, _ in places], board.titles([label for _, label, _ in places])
+    note = (
+        f"{' and '.join(titles.values())}, trained further on each dataset's learning split and scored on "
+        f"its test set under the {protocol.name} protocol. Nothing is chosen by these scores."
+    )
+    if any(cell.pretrained and not cell.pretrained.large_split for _, _, cell in places):
+        note += " With no large train split, its first training had included these splits."
+    note = f"{note} {canvas.caveats(rows, list(titles))}".strip()
+    figure, axes = canvas.canvas(note)
+    for (_, _, cell), style in zip(places, canvas.line_styles(), strict=False):
+        tallies = board.scorer.further(cell, protocol)
+        scores = [tally.scores([10])["F1@10"] for tally in tallies.values()]
+        axes.plot(list(tallies), scores, marker="o", markersize=2.5, **style)
+    axes.set(xlabel="Steps of further training", ylabel="F1@10", ylim=(0, 1.1 * axes.get_ylim()[1]))
+    names = [row.title + f" ({titles[label]})" * (len(titles) > 1) for row, label, _ in places]
+    canvas.legend(figure, axes, list(map(canvas.short, names)), 3 if len(titles) == 1 else 1)
+    return Drawing(figure, f"After TNT-KID's Figure 5: {note} Signature: {signature(protocol, rows)}.")
 
 
 def attention_diagonal(board: Board) -> Drawing:

@@ -32,9 +32,14 @@ def match_predictions(phrases: Iterable[str], present: Iterable[bool], language:
     return predicted
 
 
+def match_phrases(phrases: Iterable[str], keyed: KeyedText) -> Predicted:
+    keys = (text.key(phrase, keyed.language) for phrase in phrases)
+    return {key: key in keyed for key in keys if key}
+
+
 def match(example: Example, phrases: Sequence[str]) -> tuple[list[Gold], Predicted]:
     keyed = KeyedText.of(example.document.text, example.language)
-    return match_gold(example, keyed), match_predictions(phrases, presence(phrases, keyed), example.language)
+    return match_gold(example, keyed), match_phrases(phrases, keyed)
 
 
 def merge_repeats(gold: Iterable[Gold]) -> dict[str, int]:

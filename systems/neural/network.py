@@ -1,0 +1,40 @@
+"""The base of every network that a system stores."""
+
+from pathlib import Path
+from typing import Any, Self
+
+import torch
+from safetensors.torch import load_file, save_file
+from torch import nn
+
+from systems.neural.loop import portable
+
+WEIGHTS = "weights.safetensors"
+
+
+class Network(nn.Module):
+    """A subclass writes `restore`, and adds to `save` whatever that reads."""
+
+    @classmethod
+    def restore(cls, settings: Any, folder: Path) -> Self:
+        """The network of a saved model, before its weights are loaded."""
+        raise NotImplementedError
+
+    @classmethod
+    def load(cls, settings: Any, folder: Path, device: str) -> Self:
+        with torch.random.fork_rng(devices=[]):
+            model = cls.restore(settings, folder)
+        model.load_state_dict(load_file(folder / WEIGHTS))
+        return model.to(device).eval()
+
+    def save(self, folder: Path) -> None:
+        save_file(portable(self.state_dict()), folder / WEIGHTS)
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    @property
+    def batch_pieces(self) -> int:
+        """A CPU is fastest while a batch's activations fit its cache."""
+        return 32_768 if self.device.type == "cuda" else 2_048

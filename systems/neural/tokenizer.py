@@ -1,0 +1,34 @@
+"""A pretrained model's tokeniser, applied to each word by itself so that no piece belongs to two."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from systems.neural.batching import Ints
+from systems.words import Token
+
+
+class Tokenizer:
+    def __init__(self, folder: Path) -> None:
+        from transformers import AutoTokenizer
+
+        self.pretrained: Any = AutoTokenizer.from_pretrained(folder)
+        self._ids: Callable[[str], list[int]] = lru_cache(maxsize=1 << 17)(self._encode)
+
+    def pieces(self, tokens: Sequence[Token]) -> tuple[Ints, Ints]:
+        """The ids of the pieces, and the token of each."""
+        ids = [self._ids(f" {token.text}" if token.spaced else token.text) for token in tokens]
+        owners = np.repeat(np.arange(len(tokens)), np.fromiter(map(len, ids), np.int64))
+        return np.fromiter(chain.from_iterable(ids), np.int64), owners
+
+    def save(self, folder: Path) -> None:
+        self.pretrained.save_pretrained(folder)
+
+    def _encode(self, word: str) -> list[int]:
+        # Some tokenisers drop invisible characters, and every token needs a piece.
+        ids = self.pretrained.encode(word, add_special_tokens=False, verbose=False)
+        return ids or [self.pretrained.unk_token_id or 0]
