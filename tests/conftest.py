@@ -126,3 +126,23 @@ def tiny_gpt2(tmp_path_factory):
     tokenizer.train_from_iterator(texts, 1500, 1, show_progress=False, special_tokens=["<|endoftext|>"])
     tokenizer.save_model(str(folder))
     return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_bert(tmp_path_factory):
+    """The same for a random BERT."""
+    import torch
+    from tokenizers import BertWordPieceTokenizer
+    from transformers import BertConfig, BertModel
+
+    import bench
+
+    folder = tmp_path_factory.mktemp("models") / "tiny-bert"
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 1, "num_attention_heads": 2}
+    BertModel(BertConfig(vocab_size=1500, max_position_embeddings=128, **sizes)).save_pretrained(folder)
+    tokenizer = BertWordPieceTokenizer()
+    texts = [example.document.text for example in bench.load_dataset("demo", "valid")]
+    tokenizer.train_from_iterator(texts, 1500, 1, show_progress=False)
+    tokenizer.save_model(str(folder))
+    return folder

@@ -1,11 +1,11 @@
-"""Every tagger, through `fit`, `extract` and `bench run`."""
+"""Every neural system, through `fit`, `extract` and `bench run`."""
 
 import shutil
 from pathlib import Path
 
 import pytest
 import torch
-from helpers import TEXT, demo_records, read_lines, start, training, wait_for, write_dataset
+from helpers import DEVICES, TEXT, demo_records, read_lines, start, training, wait_for, write_dataset
 
 import bench
 from bench import progress, registry, text
@@ -14,10 +14,7 @@ from systems.neural import loop
 
 NEURAL = [*registry.groups()["neural"], "gpt2/unfrozen", "gpt2-bilstm-crf/unfrozen"]
 NEURAL.remove("transkp-glove")
-DEVICES = [
-    "cpu",
-    pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")),
-]
+EXTRACTORS = [name for name in NEURAL if name not in ("copyrnn", "catseqd")]
 TINY = [
     bench.Example(bench.Document(str(number), "", passage), tuple((phrase,) for phrase in gold))
     for number, (passage, *gold) in enumerate(
@@ -31,11 +28,17 @@ TINY = [
 ]
 
 
-def load(name, tiny_gpt2, **settings):
-    name, _, unfrozen = name.partition("/")
-    if name.startswith("gpt2"):
-        settings |= {"weights": str(tiny_gpt2), "frozen": not unfrozen}
-    return bench.load_system(name, **{"profile": "smoke", "device": "cpu", **settings})
+@pytest.fixture(scope="module")
+def load(tiny_gpt2, tiny_bert):
+    def load_tiny(name, **settings):
+        name, _, unfrozen = name.partition("/")
+        if name.startswith("gpt2"):
+            settings |= {"weights": str(tiny_gpt2), "frozen": not unfrozen}
+        if name == "spanrank":
+            settings |= {"weights": str(tiny_bert)}
+        return bench.load_system(name, **{"profile": "smoke", "device": "cpu", **settings})
+
+    return load_tiny
 
 
 def texts(found):
@@ -43,14 +46,11 @@ def texts(found):
 
 
 @pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.parametrize("name", NEURAL)
-def test_it_can_fit_a_tiny_set(name, device, tiny_gpt2, tmp_path):
+@pytest.mark.parametrize("name", EXTRACTORS)
+def test_it_can_fit_a_tiny_set(name, device, load, tmp_path):
     rate = {"learning_rate": 0.1} if name == "gpt2" else {}
-    system = load(
-        name, tiny_gpt2, device=device, epochs=60, dropout=0, mixed_precision=device == "cuda", **rate
-    )
-    given = training(TINY * 2, TINY, tmp_path)
-    diagnostics = system.fit(bench.Training(**{**vars(given), "device": device}))
+    system = load(name, device=device, epochs=60, dropout=0, mixed_precision=device == "cuda", **rate)
+    diagnostics = system.fit(training(TINY * 2, TINY, tmp_path, device=device))
     assert max(diagnostics["validation"]) == 1
     assert diagnostics["loss"][-1][1] < diagnostics["loss"][0][1] / 2
     for example in TINY:
@@ -60,8 +60,8 @@ def test_it_can_fit_a_tiny_set(name, device, tiny_gpt2, tmp_path):
 
 
 @pytest.fixture(scope="module", params=NEURAL)
-def trained(request, tiny_gpt2):
-    return load(request.param, tiny_gpt2, trained_on="demo")
+def trained(request, load):
+    return load(request.param, trained_on="demo")
 
 
 @pytest.fixture(scope="module")
@@ -73,7 +73,7 @@ def test_smoke_learns_enough_to_return_phrases_from_the_text(trained, documents)
     found = trained.extract_batch(documents, None)
     assert sum(map(bool, found)) >= len(documents) / 2
     for document, phrases in zip(documents, found, strict=True):
-        assert all(phrase.text in document.text for phrase in phrases)
+        assert trained.generates or all(phrase.text in document.text for phrase in phrases)
         assert [phrase.score for phrase in phrases] == sorted(
             (phrase.score for phrase in phrases), reverse=True
         )
@@ -111,7 +111,9 @@ def test_replacing_the_test_gold_changes_no_prediction(monkeypatch):
     ):
         monkeypatch.setenv("BENCH_CACHE_DIR", f"cache-{name}")
         data = write_dataset(name, test=records, valid=valid)
-        results = bench.run("tntkid,transkp", data, profile="smoke", device="cpu", jobs=1, reports=None)
+        results = bench.run(
+            "tntkid,transkp,catseqd", data, profile="smoke", device="cpu", jobs=1, reports=None
+        )
         found.append([read_lines(result.predictions) for result in results])
     assert found[0] == found[1]
 

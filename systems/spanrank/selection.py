@@ -1,0 +1,23 @@
+"""How many of a document's ranked phrases to return."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bench import Keyphrase
+
+APPETITES = (1.0, 0.7, 1.4, 0.5, 2.0)
+"""What validation chooses from. A tie goes to the earlier."""
+
+
+def choose(ranked: Sequence[Keyphrase], appetite: float) -> list[Keyphrase]:
+    """The first k, for the k with the best expected F1: 2 · (expected hits) / (k + expected gold).
+
+    Scores are probabilities, so their sum is the gold to expect; `appetite` scales it. This amounts to a
+    threshold for each document, and always lets the best phrase through.
+    """
+    if not ranked:
+        return []
+    hits = np.cumsum([phrase.score for phrase in ranked])
+    expected = hits / (np.arange(1, len(ranked) + 1) + appetite * hits[-1])
+    return list(ranked[: int(expected.argmax()) + 1])
