@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test
+.PHONY: demo test wheel
 
 demo: .venv/installed
 	$(BIN)/bench run --systems all --datasets demo --profile smoke
@@ -12,6 +12,9 @@ test: .venv/installed
 	$(BIN)/mypy
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 	$(BIN)/bench check
+
+wheel: .venv/installed
+	.ci/check-wheel $(BIN)/python
 
 .venv/installed: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -22,5 +22,5 @@ jobs:
           python-version: "3.11"
           cache: pip
       - run: sudo apt-get update && sudo apt-get install -y --no-install-recommends texlive-latex-recommended
-      - run: make test
+      - run: make test wheel
       - run: make demo
