@@ -45,8 +45,8 @@ def match(example: Example, phrases: Sequence[str]) -> tuple[list[Gold], Predict
 def merge_repeats(gold: Iterable[Gold]) -> dict[str, int]:
     """Number the distinct gold phrases, by each of their keys. Phrases that share a form are one."""
     numbers: dict[str, int] = {}
-    for number, phrase in enumerate(gold):
-        if repeated := {numbers[form] for form in phrase.forms if form in numbers}:
-            numbers = {form: number if old in repeated else old for form, old in numbers.items()}
-        numbers.update(dict.fromkeys(phrase.forms, number))
+    for number, (forms, _) in enumerate(gold):
+        for form in forms:
+            if (repeated := numbers.setdefault(form, number)) != number:
+                numbers = {other: number if old == repeated else old for other, old in numbers.items()}
     return numbers

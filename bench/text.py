@@ -33,6 +33,7 @@ def stems(text: str, language: str = ENGLISH) -> list[str]:
     return list(chain.from_iterable(map(_chunk_stemmer(language), text.split())))
 
 
+@lru_cache(maxsize=1 << 17)
 def key(phrase: str, language: str = ENGLISH, *, stemmed: bool = False) -> str:
     """Two phrases match when their keys are equal. Stemming is not idempotent, hence `stemmed`."""
     return " ".join(tokens(phrase) if stemmed else stems(phrase, language))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from operator import itemgetter
 
 from bench import Keyphrase
 from systems.stopwords import stop_words
@@ -26,7 +27,7 @@ class Candidates:
 
     def best(self, scores: Iterable[float], k: int | None) -> list[Keyphrase]:
         """The top `k`, given a score for each candidate in order. A tie goes to the earlier one."""
-        ranked = sorted(zip(scores, self.by_key.values(), strict=True), key=lambda pair: -pair[0])
+        ranked = sorted(zip(scores, self.by_key.values(), strict=True), key=itemgetter(0), reverse=True)
         return [Keyphrase(spell(self.tokens[c.first : c.first + c.length]), score) for score, c in ranked[:k]]
 
 

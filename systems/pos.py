@@ -7,6 +7,7 @@ noun phrases, and were chosen on the validation splits.
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from importlib.metadata import distribution
+from operator import attrgetter
 from pathlib import Path
 
 from systems.stopwords import STOP_WORDS
@@ -49,11 +50,11 @@ _AMBIGUOUS = NOUNS | {"VERB", "GERUND", "PARTICIPLE"}
 
 def tag(tokens: Sequence[Token]) -> list[str]:
     """One of `TAGS` for each token."""
-    tags = ["PUNCT", *(_lexical_tag(token.text) for token in tokens), "PUNCT"]
-    words = ["", *(token.normal for token in tokens), ""]
-    for at in range(1, len(tags) - 1):
-        if tags[at] in _AMBIGUOUS and words[at] not in STOP_WORDS:
-            tags[at] = _in_context(tags[at], words[at - 1], tags[at - 1], words[at + 1], tags[at + 1])
+    tags = ["PUNCT", *map(_lexical_tag, map(attrgetter("text"), tokens)), "PUNCT"]
+    words = ["", *map(attrgetter("normal"), tokens), ""]
+    for at, own in enumerate(tags):
+        if own in _AMBIGUOUS and words[at] not in STOP_WORDS:
+            tags[at] = _in_context(own, words[at - 1], tags[at - 1], words[at + 1], tags[at + 1])
     return tags[1:-1]
 
 

@@ -1,7 +1,7 @@
 """TextRank (Mihalcea and Tarau, 2004) and SingleRank (Wan and Xiao, 2008)."""
 
+import re
 from collections.abc import Sequence
-from itertools import groupby
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,7 @@ _TOLERANCE = 1e-4
 _TOLERANCE_NODES = 100
 """NetworkX allows the tolerance for each node, which on a whole book would stop after one round."""
 _MAX_ITERATIONS = 100
+_RUNS = re.compile(b"\x01+")
 
 
 class GraphSettings(Settings):
@@ -48,21 +49,15 @@ class TextRank(System):
         ]
         if not numbers:
             return []
-        weights = pagerank(
-            *self._edges(np.array(nodes), len(numbers)), len(numbers), self.settings.damping
-        ).tolist()
+        indices = np.array(nodes)
+        ranks = pagerank(*self._edges(indices, len(numbers)), len(numbers), self.settings.damping)
+        weights = ranks[indices].tolist()
         found: dict[str, Candidate] = {}
-        start = 0
-        for is_run, members in groupby(nominal):
-            length = len(list(members))
-            if is_run:
-                found.setdefault(phrase_key(tokens[start : start + length]), Candidate(start, start, length))
-            start += length
+        for run in _RUNS.finditer(bytes(nominal)):
+            start, stop = run.span()
+            found.setdefault(phrase_key(tokens[start:stop]), Candidate(start, start, stop - start))
         # As in pke, of two phrases with equal sums the later one comes first.
-        scores = (
-            sum(weights[n] for n in nodes[c.first : c.first + c.length]) + c.first * 1e-12
-            for c in found.values()
-        )
+        scores = [sum(weights[c.first : c.first + c.length]) + c.first * 1e-12 for c in found.values()]
         return Candidates(tokens, found).best(scores, k)
 
     def _edges(self, nodes: NDArray[np.int64], size: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

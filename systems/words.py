@@ -65,11 +65,11 @@ def split_compounds(passage: str, language: str = ENGLISH) -> list[Token]:
 
 def spell(tokens: Sequence[Token]) -> str:
     """The tokens as they stand in the text, with any run of white space as one space."""
-    return "".join(f" {token.text}" if token.spaced else token.text for token in tokens).lstrip()
+    return "".join([f" {token.text}" if token.spaced else token.text for token in tokens]).lstrip()
 
 
 def phrase_key(tokens: Sequence[Token]) -> str:
-    return " ".join(token.key for token in tokens if token.key)
+    return " ".join([token.key for token in tokens if token.key])
 
 
 def characters_covered(passage: str, tokens: Sequence[Token]) -> int:

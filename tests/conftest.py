@@ -11,6 +11,7 @@ from types import SimpleNamespace
 import pytest
 from helpers import lacking
 from hypothesis import settings
+from tiny_models import write_bert, write_gpt2
 from typer.testing import CliRunner
 
 from bench.cli import app
@@ -106,43 +107,9 @@ def server():
 
 @pytest.fixture(scope="session")
 def tiny_gpt2(tmp_path_factory):
-    """A folder with a random GPT-2 of two small layers, and a tokeniser learnt from the demo corpus."""
-    import torch
-    from tokenizers import ByteLevelBPETokenizer
-    from transformers import GPT2Config, GPT2Model
-
-    import bench
-
-    folder = tmp_path_factory.mktemp("models") / "tiny-gpt2"
-    torch.manual_seed(0)
-    config = GPT2Config(
-        vocab_size=1500, n_embd=64, n_layer=2, n_head=2, n_positions=300, bos_token_id=0, eos_token_id=0
-    )
-    model = GPT2Model(config)
-    model.wte.weight.data *= 5  # Otherwise fine-tuning learns little but that titles come first.
-    model.save_pretrained(folder)
-    tokenizer = ByteLevelBPETokenizer()
-    texts = [example.document.text for example in bench.load_dataset("demo", "valid")]
-    tokenizer.train_from_iterator(texts, 1500, 1, show_progress=False, special_tokens=["<|endoftext|>"])
-    tokenizer.save_model(str(folder))
-    return folder
+    return write_gpt2(tmp_path_factory.mktemp("models") / "tiny-gpt2")
 
 
 @pytest.fixture(scope="session")
 def tiny_bert(tmp_path_factory):
-    """The same for a random BERT."""
-    import torch
-    from tokenizers import BertWordPieceTokenizer
-    from transformers import BertConfig, BertModel
-
-    import bench
-
-    folder = tmp_path_factory.mktemp("models") / "tiny-bert"
-    torch.manual_seed(0)
-    sizes = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 1, "num_attention_heads": 2}
-    BertModel(BertConfig(vocab_size=1500, max_position_embeddings=128, **sizes)).save_pretrained(folder)
-    tokenizer = BertWordPieceTokenizer()
-    texts = [example.document.text for example in bench.load_dataset("demo", "valid")]
-    tokenizer.train_from_iterator(texts, 1500, 1, show_progress=False)
-    tokenizer.save_model(str(folder))
-    return folder
+    return write_bert(tmp_path_factory.mktemp("models") / "tiny-bert")

@@ -1,10 +1,12 @@
 """The `bench` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import gc
 import io
 import sys
 
 import typer
 
+from bench import defaults
 from bench.cli import check, compare, data, extract, listing, run, score
 from bench.cli.console import command
 
@@ -54,6 +56,7 @@ def _options(
 
 
 def main() -> None:
+    gc.set_threshold(defaults.GC_THRESHOLD)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A console may lack a phrase's characters.
     sys.exit(app(prog_name="bench"))

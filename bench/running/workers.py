@@ -1,5 +1,6 @@
 """Worker processes. Each has a pipe of its own, so that one which dies takes only its task with it."""
 
+import gc
 import os
 import signal
 import threading
@@ -15,7 +16,7 @@ from typing import NamedTuple, Protocol
 import cloudpickle
 from loky.backend import get_context
 
-from bench import progress
+from bench import defaults, progress
 from bench.errors import BenchError
 from bench.running.extraction import Journal
 from bench.running.tasks import Done, Task
@@ -162,6 +163,7 @@ class _Worker:
 
 def _serve(pipe: Connection, device: str, journal: Journal, parent: int) -> None:
     os.dup2(2, 1)  # What a system prints must not end up in `--json` output.
+    gc.set_threshold(defaults.GC_THRESHOLD)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_follow, args=(parent,), daemon=True).start()
     with progress.listening(pipe.send):

@@ -27,15 +27,18 @@ class SpanRankSettings(NeuralSettings):
     """The most pieces in one window."""
     training_windows: PositiveInt = 4
     """How many of a document's windows training reads. Extraction reads them all."""
-    first_epochs: NonNegativeInt = 2
+    first_epochs: NonNegativeInt = 1
     """Of the first stage, on all the domain's learning splits. With none, there is no such stage."""
     first_documents: PositiveInt | None = None
     """The most documents in the first stage."""
-    second_rate: PositiveFloat = 0.5
+    second_epochs: PositiveInt = 2
+    """Passes over the dataset's own documents after a first stage, counting that stage's if it had them."""
+    second_rate: PositiveFloat = 0.7
     """The share of the learning rate that is left after a first stage."""
     head_rate: PositiveFloat = 20
     """How many times faster than the encoder the new layers learn."""
     epochs: PositiveInt = 3
+    """Where there is no first stage."""
     selection_documents: PositiveInt | None = 2_000
     learning_rate: PositiveFloat = 5e-5
     warmup_steps: NonNegativeInt = 20

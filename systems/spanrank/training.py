@@ -20,22 +20,33 @@ from systems.spanrank.network import SpanRanker
 from systems.spanrank.selection import APPETITES, choose
 
 _HISTORY = "history.json"
-_SECOND_STAGE_SETTINGS = {"epochs", "epoch_pieces", "patience", "selection_documents", "second_rate"}
+_LATER_SETTINGS = {
+    "epochs",
+    "epoch_pieces",
+    "patience",
+    "selection_documents",
+    "second_epochs",
+    "second_rate",
+}
 
 
 def fit(settings: SpanRankSettings, training: Training) -> tuple[SpanRanker, Diagnostics]:
+    regime, diagnostics = Regime.of(settings), {}
     if training.domain and settings.first_epochs:
         every = training.domain.divided(training.seed).train()
-        earlier = sorted(every, key=lambda example: files.digest(example.document.text))[
-            : settings.first_documents
-        ]
+        earlier = sorted(every, key=lambda e: files.digest(e.document.text))[: settings.first_documents]
         folder = _first_stage(settings, earlier, training, training.domain.fingerprint)
-        model, rate = SpanRanker.load(settings, folder, training.device), settings.second_rate
-        diagnostics = {"first_stage": files.read_json(folder / _HISTORY)}
+        model = SpanRanker.load(settings, folder, training.device)
+        diagnostics["first_stage"] = files.read_json(folder / _HISTORY)
+        own = {example.document.text for example in training.train}
+        others = [example for example in earlier if example.document.text not in own]
+        # A third pass over the same documents only memorises them.
+        passes = settings.first_epochs if len(earlier) - len(others) > len(own) / 2 else 0
+        rate = settings.second_rate * settings.learning_rate
+        regime = replace(regime, epochs=max(1, settings.second_epochs - passes), learning_rate=rate)
     else:
-        earlier, model, rate, diagnostics = [], _untrained(settings, training), 1.0, {}
-    own = {example.document.text for example in training.train}
-    objective = _objective(model, training.train, [e for e in earlier if e.document.text not in own])
+        model, others = _untrained(settings, training), []
+    objective = _objective(model, training.train, others)
 
     selection = training.selection[: settings.selection_documents]
     judge, texts = Judge(selection), [model.encode(e.document.text, e.language) for e in selection]
@@ -46,7 +57,6 @@ def fit(settings: SpanRankSettings, training: Training) -> tuple[SpanRanker, Dia
         model.appetite.fill_(APPETITES[int(np.argmax(scores))])
         return max(scores)
 
-    regime = replace(Regime.of(settings), learning_rate=rate * settings.learning_rate)
     objective = replace(objective, validate=validate if selection else None)
     history = train(model, objective, regime, training.seed, training.scratch)
     return model, {**diagnostics, **history, "appetite": model.appetite.item()}
@@ -65,7 +75,7 @@ def _first_stage(
         model.save(folder)
         files.write_json(folder / _HISTORY, {**history, "documents": len(examples)})
 
-    shared = settings.model_dump(mode="json", exclude=_SECOND_STAGE_SETTINGS)
+    shared = settings.model_dump(mode="json", exclude=_LATER_SETTINGS)
     if isinstance(settings.weights, Path):
         shared["weights"] = files.path_digest(settings.weights)
     return training.cache.get("span-rankers", [SpanRank.version, domain, training.seed, shared], build)
