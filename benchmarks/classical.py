@@ -1,77 +1,103 @@
-"""The classical systems beside their peers, from raw text to phrases on one core.
+"""The classical systems beside pke, yake and rakun2."""
 
-    python benchmarks/classical.py [--dataset inspec]
+import json
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
 
-pke, where it is installed, gets its best case: one batched spaCy pass, with a model that is already loaded.
-Each system is warmed up on the learning split, and then timed on test documents that it has not seen.
-"""
-
-import argparse
-import time
-
+from measuring import beside, command, python, seconds, show, texts
 from threadpoolctl import threadpool_limits
 
 import bench
 from bench import text
-from systems import words
+from bench.data.cards import groups
+from bench.data.library import Library
+from systems import candidates, pke, pos, words
 
-PKE_MODELS = {"tfidf": "TfIdf", "textrank": "TextRank", "singlerank": "SingleRank", "kea": "Kea"}
-
-
-def rate(extract_all, warm_up, texts):
-    extract_all(warm_up)
-    started = time.perf_counter()
-    extract_all(texts)
-    return len(texts) / (time.perf_counter() - started)
+PKE_MODELS = {"tfidf": "TfIdf", "textrank": "TextRank", "kea": "Kea", "singlerank": "SingleRank"}
+SHARING = ("tfidf", "textrank", "kea")
 
 
-def bare_yake(texts):
+def _forget():
+    """Otherwise a system would profit from the words that the one before it had met."""
+    for remembering in (
+        text.key,
+        text._chunk_stemmer,
+        words._chunk_splitter,
+        pos._lexical_tag,
+        candidates._is_content,
+    ):
+        remembering.cache_clear()
+
+
+def _bare(name):
+    from rakun2 import RakunKeyphraseDetector
     from yake import KeywordExtractor
 
-    extractor = KeywordExtractor(top=10)
-    return [extractor.extract_keywords(passage) for passage in texts]
+    if name == "yake":
+        return KeywordExtractor(top=10).extract_keywords
+    return partial(RakunKeyphraseDetector().find_keywords, input_type="string")
 
 
-def bare_rakun(texts):
-    from rakun2 import RakunKeyphraseDetector
+def extraction(options, folder):
+    """Each is warmed up on 200 learning documents, and then timed on test documents that it has not seen."""
+    warm_up, test = texts("inspec", "valid")[:200], texts("inspec", "test")
 
-    detector = RakunKeyphraseDetector()
-    return [detector.find_keywords(passage, input_type="string") for passage in texts]
+    def rate(make, repeats=3):
+        def once():
+            _forget()
+            extract_all = make()
+            extract_all(warm_up)
+            return seconds(lambda: extract_all(test))
 
-
-def peer(name, **learning):
-    if name not in PKE_MODELS:
-        return {"yake": bare_yake, "rakun": bare_rakun}.get(name)
-    try:
-        return bench.load_system(f"pke:{PKE_MODELS[name]}", **learning).extract_batch
-    except bench.UnavailableError:
-        return None
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--dataset", default="inspec")
-    parser.add_argument("--data-dir")
-    options = parser.parse_args()
-    learning = {"trained_on": options.dataset, "data_dir": options.data_dir}
-    valid, test = (
-        [
-            example.document.text
-            for example in bench.load_dataset(options.dataset, split, data_dir=options.data_dir)
-        ]
-        for split in ("valid", "test")
-    )
-    print(f"Documents a second on {options.dataset}\n{'system':12}{'ours':>8}{'peer':>8}")
-    for name in ("tfidf", "textrank", "singlerank", "kea", "maui", "yake", "rakun"):
-        system, other = bench.load_system(name, **learning), peer(name, **learning)
-        # Otherwise one system would profit from the test words that the one before it had stemmed.
-        text._chunk_stemmer.cache_clear()
-        words._chunk_splitter.cache_clear()
         with threadpool_limits(1):
-            ours = rate(system.extract_batch, valid[:200], test)
-            theirs = other and rate(other, valid[:200], test)
-        print(f"{name:12}{ours:8.0f}" + (f"{theirs:8.0f}{ours / theirs:7.1f}x" if theirs else ""), flush=True)
+            return len(test) / min(once() for _ in range(repeats))
+
+    def singly(extract):
+        return lambda passages: [extract(passage) for passage in passages]
+
+    ours = {
+        name: bench.load_system(name, trained_on="inspec") for name in (*PKE_MODELS, "maui", "yake", "rakun")
+    }
+    theirs = {
+        name: bench.load_system(f"pke:{model}", trained_on="inspec")
+        for name, model in PKE_MODELS.items()
+        if find_spec("pke")
+    }
+    rows = []
+    for name, system in ours.items():
+        peer, other = "", None
+        if name in theirs:
+            peer, other = "pke, batched", rate(lambda name=name: theirs[name].extract_batch, 1)
+        elif name in ("yake", "rakun"):
+            peer, other = "the bare package", rate(lambda name=name: singly(_bare(name)))
+        rows.append([f"`{name}`", peer, *beside(rate(lambda system=system: singly(system.extract)), other)])
+
+    def shared_pass(passages):
+        for parsed in pke._pipeline("en_core_web_sm").pipe(passages):
+            for name in SHARING:
+                theirs[name]._rank(theirs[name]._select(parsed), 10)
+
+    together = rate(lambda: lambda passages: [ours[name].extract_batch(passages) for name in SHARING])
+    other = rate(lambda: shared_pass, 1) if theirs else None
+    rows.append(["The first three together", "pke, sharing one spaCy pass", *beside(together, other)])
+    show("Documents a second, one core", ["System", "Peer", "Ours", "Peer's", "Ratio"], rows)
 
 
-if __name__ == "__main__":
-    main()
+def pipeline(options, folder):
+    """Five systems on every dataset at hand, from nothing to tables."""
+    library = Library(download=False)
+    cards = [card for card in groups()["all"] if library.local_path(card, "test")]
+    line = f"run --systems tfidf,textrank,kea,yake,rakun --datasets {','.join(card.name for card in cards)}"
+    ours, theirs = command(folder, line).seconds, None
+    if find_spec("pke"):
+        plan = {
+            card.name: [
+                str(library.path(card, "test")),
+                card.learns_from and str(library.path(*card.learning_split())),
+            ]
+            for card in cards
+        }
+        theirs = python(folder, Path(__file__).with_name("plain_script.py"), json.dumps(plan)).seconds
+    rows = [[f"Five systems on {len(cards)} datasets", *beside(ours, theirs, ".0f", rate=False)]]
+    show("From nothing to tables, in seconds", ["Work", "Ours", "A plain script", "Ratio"], rows)

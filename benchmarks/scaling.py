@@ -1,75 +1,40 @@
-"""Whether time and memory grow in step with the number of documents, and with their size.
+"""How time and memory grow with the number of documents, their size, and a pretraining corpus."""
 
-    python benchmarks/scaling.py [--documents 20000,200000] [--systems classical]
-
-The texts are real sentences in new orders. Memory is the peak of the largest process.
-"""
-
-import argparse
-import json
-import os
-import random
-import subprocess
-import sys
-import tempfile
-import time
-from pathlib import Path
-
-import bench
-from bench import registry
+from measuring import command, show, texts, write_abstracts
 
 
-def measure(folder, *arguments):
-    environment = os.environ | {"BENCH_CACHE_DIR": str(folder / "cache")}
-    started = time.perf_counter()
-    command = [sys.executable, "-m", "bench", *map(str, arguments)]
-    process = subprocess.Popen(
-        command, cwd=folder, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"Failed: {' '.join(command)}")
-    return f"{time.perf_counter() - started:7.1f} s {usage.ru_maxrss / 1024:6.0f} MB"
+def _figures(*costs):
+    return [figure for cost in costs for figure in (f"{cost.seconds:.1f}", f"{cost.megabytes:,}")]
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data-dir")
-    parser.add_argument("--documents", default="20000,200000")
-    parser.add_argument("--systems", default="classical")
-    options = parser.parse_args()
-    source = bench.load_dataset("krapivin", "valid", data_dir=options.data_dir)
-    sentences = [f"{sentence}." for example in source for sentence in example.document.body.split(". ")]
-    generator = random.Random(0)
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        for count in map(int, filter(None, options.documents.split(","))):
-            with (folder / f"d{count}.jsonl").open("w") as file:
-                for example in generator.choices(source, k=count):
-                    body = " ".join([example.document.title, *generator.choices(sentences, k=6)])
-                    print(json.dumps({"text": body, "keywords": example.gold}), file=file)
-            run = ["run", "--systems", "singlerank", "--datasets", f"d{count}.jsonl", "--results", count]
-            print(f"bench run, singlerank, {count:>9,} documents {measure(folder, *run)}", flush=True)
-        for system in registry.groups().get(options.systems) or filter(None, options.systems.split(",")):
-            measure(
-                folder,
-                "train",
-                "--system",
-                system,
-                "--dataset",
-                "demo",
-                "--profile",
-                "smoke",
-                "--out",
-                f"{system}.model",
-            )
-            for size in (100_000, 1_000_000):
-                (folder / "text.txt").write_text(
-                    " ".join(generator.sample(sentences, len(sentences)))[:size], "utf-8"
-                )
-                cost = measure(folder, "extract", "--system", f"{system}.model", "text.txt")
-                print(f"bench extract, {system:10} {size:>9,} characters {cost}", flush=True)
+def documents(options, folder):
+    rows = []
+    for systems, count in (("classical", 20_000), ("singlerank", 20_000), ("singlerank", 200_000)):
+        data = write_abstracts(folder / f"d{count}.jsonl", count)
+        line = f"run --systems {systems} --results {systems}{count} --datasets"
+        rows.append([f"`{systems}` on {count:,} abstracts", *_figures(command(folder, line, data))])
+    show("`bench run`, with reports", ["Work", "Seconds", "MB"], rows)
 
 
-if __name__ == "__main__":
-    main()
+def sizes(options, folder):
+    passage, rows = " ".join(texts("krapivin", "valid")), []
+    for size in (100_000, 1_000_000):
+        (folder / f"{size}.txt").write_text(passage[:size], "utf-8")
+    for system in ("tfidf", "singlerank", "maui", "yake", "rakun", "tntkid", "copyrnn", "spanrank"):
+        command(folder, f"train --system {system} --dataset demo --profile smoke --out {system}.model")
+        costs = (
+            command(folder, f"extract --system {system}.model {size}.txt") for size in (100_000, 1_000_000)
+        )
+        rows.append([f"`{system}`", *_figures(*costs)])
+    show("`bench extract`, one document", ["System", "100 KB: seconds", "MB", "1 MB: seconds", "MB"], rows)
+
+
+def pretraining(options, folder):
+    rows = []
+    for count in (5_000, 100_000):
+        corpus = write_abstracts(folder / f"c{count}.jsonl", count)
+        line = (
+            f"train --system tntkid --dataset demo --profile smoke --out m{count} --corpus demo={corpus.name}"
+        )
+        rows.append([f"{count:,} abstracts", *_figures(command(folder, line))])
+    show("Pretraining a `smoke` TNT-KID", ["Corpus", "Seconds", "MB"], rows)

@@ -97,6 +97,9 @@ def test_it_returns_nested_and_adjacent_phrases_from_any_window(tiny_bert, tmp_p
     )
     system.fit(training(examples, examples, tmp_path))
     assert {phrase.text for phrase in system.extract("So it was. " * 300 + passages[0], None)} == set(gold)
+    (ranked,), chosen = system.rank(passages[:1]), system.extract(passages[0], None)
+    assert ranked[:3] == chosen
+    assert len(ranked) > 10
 
 
 @pytest.fixture

@@ -98,7 +98,8 @@ def _domain_note(domain: Pretrained) -> str:
     without = "" if domain.large_split else ", without the domain's large train split"
     what = {
         "text": f"pretrained on {sources}{without}",
-        "labels": f"first learnt from {sources}, which is more than the papers' taggers were given",
+        "labels": f"first learnt from the training parts of {sources}, "
+        "which is more than the papers' taggers were given",
         "only": f"learnt once for the whole domain from {sources}"
         + (without or ", of which the large train split trains and the others only select"),
     }

@@ -91,11 +91,14 @@ class SpanRank(NeuralSystem["SpanRanker"]):
         self._model, diagnostics = fit(self.settings, training)
         return diagnostics
 
+    def rank(self, passages: Sequence[str]) -> list[list[Keyphrase]]:
+        """Each text's fifty likeliest phrases with their probabilities, before their number is chosen."""
+        return self.model.rank([self.model.encode(passage, self.language) for passage in passages])
+
     def phrases(self, passages: Sequence[str]) -> list[list[Keyphrase]]:
         from systems.spanrank.selection import choose
 
-        ranked = self.model.rank([self.model.encode(passage, self.language) for passage in passages])
-        return [choose(phrases, self.model.appetite.item()) for phrases in ranked]
+        return [choose(ranked, self.model.appetite.item()) for ranked in self.rank(passages)]
 
     def downloads(self) -> list[str]:
         return hub.to_download(self.settings.weights)

@@ -102,7 +102,8 @@ def _over(rows: list[Row], labels: list[str]) -> str:
 
 
 def _learns(row: Row, label: str) -> bool:
-    return row.entries[label].scored[0].learnt is not None
+    cell = row.entries[label].scored[0]
+    return bool(cell.learnt or cell.pretrained)
 
 
 def _jaccard(board: Board, row: Row, labels: list[str]) -> np.ndarray:

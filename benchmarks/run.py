@@ -1,0 +1,59 @@
+"""Time the project beside each peer that is installed, and print the tables of docs/performance.md.
+
+    python benchmarks/run.py --data-dir DATA [--peers FOLDER] [PART ...]
+
+pke (with en_core_web_sm) and pytorch-crf are used if they can be imported. FOLDER may hold checkouts of
+EMBEDDIA/tnt_kid and kenchan0226/keyphrase-generation-rl. Run it on a machine that is otherwise idle.
+"""
+
+import argparse
+import compileall
+import os
+import platform
+import tempfile
+from pathlib import Path
+
+import classical
+import commands
+import crf
+import neural
+import scaling
+import scoring
+
+PARTS = {
+    "extraction": classical.extraction,
+    "pipeline": classical.pipeline,
+    "scoring": scoring.scoring,
+    "tntkid": neural.tntkid,
+    "decoding": neural.decoding,
+    "spanrank": neural.spanrank,
+    "crf": crf.crf,
+    "startup": commands.startup,
+    "commands": commands.commands,
+    "documents": scaling.documents,
+    "sizes": scaling.sizes,
+    "pretraining": scaling.pretraining,
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}; all by default")
+    parser.add_argument("--data-dir", type=Path, required=True)
+    parser.add_argument("--peers", type=Path, default=Path())
+    parser.add_argument("--device", default="cpu", help="for the neural parts")
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"there is no part {', '.join(unknown)}")
+    options.peers = options.peers.absolute()
+    os.environ["BENCH_DATA_DIR"] = str(options.data_dir.absolute())
+    for package in ("bench", "systems"):  # As pip does for a wheel, and has done for the peers.
+        compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
+    print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    for name in options.parts or PARTS:
+        with tempfile.TemporaryDirectory() as folder:
+            PARTS[name](options, Path(folder))
+
+
+if __name__ == "__main__":
+    main()
