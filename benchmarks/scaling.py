@@ -31,7 +31,7 @@ def sizes(options, folder):
 
 def pretraining(options, folder):
     rows = []
-    for count in (5_000, 100_000):
+    for count in (80_000, 240_000):
         corpus = write_abstracts(folder / f"c{count}.jsonl", count)
         line = (
             f"train --system tntkid --dataset demo --profile smoke --out m{count} --corpus demo={corpus.name}"

@@ -9,8 +9,9 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+import bench
 from bench import text
-from systems.neural import tags
+from systems.neural import tags, vocabulary
 from systems.neural.batching import NO_WORD, slide, training_batches
 from systems.neural.crf import Crf
 from systems.neural.heads import SoftmaxHead
@@ -221,3 +222,12 @@ def test_an_epoch_keeps_to_its_budget_and_groups_like_lengths():
     assert len(set(used)) == len(used)
     assert 49_750 < lengths[used].sum() <= 50_000
     assert sum(lengths[batch].max() * len(batch) for batch in batches) < 1.1 * lengths[used].sum()
+
+
+def test_pieces_are_learnt_from_a_bounded_sample_however_large_the_corpus(monkeypatch):
+    monkeypatch.setattr(vocabulary, "_MOST_OCCURRENCES", 20_000)
+    counts = vocabulary.count_words(bench.load_dataset("demo", "valid"))
+    huge = {word: count * 10**9 for word, count in counts.items()}
+    assert sum(count for _, count in vocabulary._thinned(huge)) == 20_000
+    assert dict(vocabulary._thinned(counts)) == counts
+    assert len(vocabulary.PieceVocabulary.learn(huge, 1500).ids("the")) == 1

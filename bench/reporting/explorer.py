@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from jinja2.utils import htmlsafe_json_dumps
 
 from bench import text
 from bench.documents import Example
@@ -19,7 +20,13 @@ WRONG, NOT_IN_TEXT = -1, -2
 """What stands for a predicted phrase that matches no gold; one that does has that gold phrase's number."""
 
 
-def explorer_data(board: Board, row: Row, examples: Sequence[Example], protocol: Protocol) -> dict[str, Any]:
+class Dataset(NamedTuple):
+    facts: dict[str, Any]
+    documents: Sequence[str]
+    """Each as JSON that is safe within a page."""
+
+
+def explorer_data(board: Board, row: Row, examples: Sequence[Example], protocol: Protocol) -> Dataset:
     """One row, under each system's first seed."""
     cells = {label: row.entries[label].scored[0] for label in board.labels if row.has(label)}
     predictions = [board.scorer.store.predictions(cell) for cell in cells.values()]
@@ -46,16 +53,16 @@ def explorer_data(board: Board, row: Row, examples: Sequence[Example], protocol:
                     phrases[spelling] = len(phrases), key, outcome
         passage = example.document.text.split()
         chunks.update(passage)
-        documents.append(
-            {
-                "id": example.document.id,
-                "title": example.document.title,
-                "text": " ".join(passage),
-                "gold": list(distinct.values()),
-                "phrases": [[spelling, key, outcome] for spelling, (_, key, outcome) in phrases.items()],
-                "lists": [line.get("error") or [phrases[p][0] for p in line["keyphrases"]] for line in lines],
-            }
-        )
+        document = {
+            "id": example.document.id,
+            "title": example.document.title,
+            "text": " ".join(passage),
+            "gold": list(distinct.values()),
+            "phrases": [[spelling, key, outcome] for spelling, (_, key, outcome) in phrases.items()],
+            "lists": [line.get("error") or [phrases[p][0] for p in line["keyphrases"]] for line in lines],
+        }
+        # As text it takes a fraction of the memory.
+        documents.append(htmlsafe_json_dumps(document, separators=(",", ":")))
     scores = []
     for cell in cells.values():
         tally = board.scorer.tally(cell, protocol)
@@ -64,13 +71,13 @@ def explorer_data(board: Board, row: Row, examples: Sequence[Example], protocol:
                 :MAX_DOCUMENTS
             ].tolist()
         )
-    return {
+    facts = {
         "title": row.title + f" (first {MAX_DOCUMENTS:,})" * (len(gold) > MAX_DOCUMENTS),
         "systems": list(board.titles(list(cells)).values()),
         "means": [
             board.scorer.tally(cell, protocol).scores([10]).values.get("F1@10", 0) for cell in cells.values()
         ],
         "scores": scores,
-        "documents": documents,
         "chunks": [text.spelled_stems(chunk, row.language) for chunk in sorted(chunks)],
     }
+    return Dataset(facts, documents)

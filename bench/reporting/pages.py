@@ -4,11 +4,11 @@ import base64
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from bench import files
+from bench.reporting.explorer import Dataset
 from bench.reporting.figures import Outcome
 from bench.reporting.table import Table
 
@@ -44,12 +44,12 @@ def write_index(
     )
 
 
-def write_explorer(path: Path, signature: str, datasets: Sequence[dict[str, Any]]) -> None:
+def write_explorer(path: Path, signature: str, datasets: Sequence[Dataset]) -> None:
     # The texts belong to their publishers, so git is told to leave the page alone, wherever it lies.
     ignore = path.with_name(".gitignore")
     rules = ignore.read_text("utf-8").splitlines() if ignore.exists() else []
     if path.name not in rules:
         files.write_text(ignore, "\n".join([*rules, path.name, ""]))
-    files.write_text(
-        path, _templates().get_template("explorer.html").render(signature=signature, datasets=datasets)
-    )
+    with files.atomic(path) as draft:
+        page = _templates().get_template("explorer.html").stream(signature=signature, datasets=datasets)
+        page.dump(str(draft), "utf-8")

@@ -1,5 +1,6 @@
 """Stored cells under a protocol."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -60,7 +61,7 @@ def score_fields(scores: Scores) -> dict[str, Any]:
     }
 
 
-def _matched(lines: list[dict[str, Any]], record: CellRecord) -> list[Predicted]:
+def _matched(lines: Iterable[dict[str, Any]], record: CellRecord) -> list[Predicted]:
     return [match_predictions(line["keyphrases"], line["present"], record.language) for line in lines]
 
 

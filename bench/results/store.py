@@ -7,7 +7,7 @@ there whole or not at all, whenever a run is killed and however many write at on
 import json
 import re
 import zlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -93,8 +93,9 @@ class Store:
     def predictions_path(self, record: CellRecord) -> Path | None:
         return self._record_path(record).with_name(record.predictions) if record.predictions else None
 
-    def predictions(self, record: CellRecord) -> list[dict[str, Any]]:
-        return [json.loads(line) for line in self._attachment(record, record.predictions).splitlines()]
+    def predictions(self, record: CellRecord) -> Iterator[dict[str, Any]]:
+        """The file is read and checked at once, and each line parsed when it is reached."""
+        return map(json.loads, self._attachment(record, record.predictions).splitlines())
 
     def diagnostics(self, record: CellRecord) -> list[dict[str, Any]]:
         """What the system handed back, for each fold."""

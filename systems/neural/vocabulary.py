@@ -2,7 +2,7 @@
 
 import io
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Self
@@ -12,6 +12,8 @@ from systems.words import split_words
 
 PAD, UNKNOWN, EOS, MASK = range(4)
 SPECIALS = 4
+_MOST_OCCURRENCES = 10_000_000
+"""SentencePiece's trainer takes over 200 bytes for each occurrence of a word."""
 
 
 def count_words(examples: Iterable[Example]) -> Counter[str]:
@@ -66,7 +68,7 @@ class PieceVocabulary:
 
         # The trainer considers only strings that occur before two different things, so each word is
         # written twice; otherwise "this" and "." could never be pieces of their own.
-        rows = (f"{word} {word}\t{count}" for word, count in sorted(counts.items()) if word.isprintable())
+        rows = (f"{word} {word}\t{count}" for word, count in _thinned(counts) if word.isprintable())
         model = io.BytesIO()
         SentencePieceTrainer.train(
             sentence_iterator=rows,
@@ -94,6 +96,16 @@ class PieceVocabulary:
 
     def __len__(self) -> int:
         return self._size
+
+
+def _thinned(counts: Mapping[str, int]) -> Iterator[tuple[str, int]]:
+    """The words in order, with their counts in an even sample of at most `_MOST_OCCURRENCES`."""
+    total, passed = sum(counts.values()), 0
+    size = min(total, _MOST_OCCURRENCES)
+    for word, count in sorted(counts.items()):
+        if kept := (passed + count) * size // total - passed * size // total:
+            yield word, kept
+        passed += count
 
 
 Vocabulary = WordVocabulary | PieceVocabulary

@@ -16,7 +16,8 @@ function element(tag, className, ...children) {
 
 function openDataset() {
   const before = ["a", "b"].map((id) => byId(id).value);
-  data = JSON.parse(document.querySelectorAll("script.data")[byId("dataset").selectedIndex].textContent);
+  const [facts, ...documents] = JSON.parse(document.querySelectorAll("script.data")[byId("dataset").selectedIndex].textContent);
+  data = { ...facts, documents };
   chunks = new Map(data.chunks.map((parts) => [parts.map(([spelling]) => spelling).join(""), parts]));
   const best = [...data.systems.keys()].sort((x, y) => data.means[y] - data.means[x]);
   ["a", "b"].forEach((id, side) => {
