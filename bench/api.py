@@ -1,4 +1,4 @@
-"""The Python API (docs/your-own.md). The commands are thin layers over it."""
+"""The Python API (docs/running.md). The commands are thin layers over it."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence

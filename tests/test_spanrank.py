@@ -147,7 +147,7 @@ def test_all_datasets_and_folds_share_one_first_stage_and_tables_say_who_had_it(
     assert given == {"inspec": both, "nus": both, "duc": None, "demo": None}
     notes = Path("reports/local/table2.md").read_text().splitlines()
     (note,) = [line for line in notes if "more than the papers' taggers were given" in line]
-    assert note.startswith("- For Inspec, NUS, ")
+    assert " on Inspec, NUS: " in note
 
 
 def test_one_command_trains_it_and_a_second_uses_it(cli, tiny_bert):

@@ -89,7 +89,7 @@ class Caveats:
         notes += [f"{reason} ({_places(places.items())})." for reason, places in self._reasons.items()]
         for what, places in self._domains.items():
             labels = dict.fromkeys(label for own in places.values() for label in own)
-            notes.append(f"For {', '.join(places)}, {_systems(labels)} {what}.")
+            notes.append(f"{_systems(labels)} on {', '.join(places)}: {what}.")
         return [*notes, *self._general]
 
 

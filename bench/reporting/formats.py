@@ -68,7 +68,7 @@ def escape_markdown(text: str) -> str:
 
 
 def latex(table: Table) -> str:
-    """A float that shrinks to the line's width, or a longtable if it has too many rows for a page."""
+    """A float that shrinks to fit the page, or a longtable if it has too many rows for that."""
 
     def cell(value: str | Value) -> str:
         if isinstance(value, str):
@@ -105,11 +105,14 @@ def latex(table: Table) -> str:
         ]
         return "\n".join([*start, body, r"\bottomrule", r"\end{longtable}}", *notes, ""])
     start = [r"% Needs \usepackage{booktabs,graphicx}.", r"\begin{table*}", r"\centering\small", caption]
+    # About 80 characters of the notes fit a line of 8 points, and the caption needs room too.
+    room = rf"\dimexpr\textheight-{min(330, 60 + 8 * sum(len(note) // 80 + 1 for note in remarks))}pt\relax"
     start += [
+        rf"\resizebox*{{!}}{{\ifdim\totalheight>{room}{room}\else\totalheight\fi}}{{%",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{columns}}}",
     ]
-    return "\n".join([*start, *head, body, r"\bottomrule", r"\end{tabular}}", *notes, r"\end{table*}", ""])
+    return "\n".join([*start, *head, body, r"\bottomrule", r"\end{tabular}}}", *notes, r"\end{table*}", ""])
 
 
 def escape_latex(text: str) -> str:
