@@ -32,9 +32,8 @@ def match_predictions(phrases: Iterable[str], present: Iterable[bool], language:
     return predicted
 
 
-def match_phrases(phrases: Iterable[str], keyed: KeyedText) -> Predicted:
-    keys = (text.key(phrase, keyed.language) for phrase in phrases)
-    return {key: key in keyed for key in keys if key}
+def match_phrases(phrases: Sequence[str], keyed: KeyedText) -> Predicted:
+    return match_predictions(phrases, presence(phrases, keyed), keyed.language)
 
 
 def match(example: Example, phrases: Sequence[str]) -> tuple[list[Gold], Predicted]:

@@ -26,9 +26,6 @@ class DomainText(Protocol):
     def documents(self) -> Iterator[Document]:
         """All the text, labelled or not."""
 
-    def examples(self) -> Iterator[Example]:
-        """The labelled part."""
-
     def divided(self, seed: int, most: int | None = None) -> Division:
         """The labelled part, with at most `most` of it held out for selection.
 

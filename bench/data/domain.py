@@ -47,10 +47,6 @@ class Domain:
         every = chain.from_iterable(map(_documents, self._sources))
         return (document for document in every if document not in self._tests)
 
-    def examples(self) -> Iterator[Example]:
-        every = chain(*(split.examples for split in self.splits), self._large_examples())
-        return (example for example in every if example.document not in self._tests)
-
     def divided(self, seed: int, most: int | None = None) -> Division:
         kept: list[Example] = []
         held: list[Example] = []
@@ -63,7 +59,8 @@ class Domain:
         selecting = leakage.HeldOut(example.document for example in selection)
 
         def train() -> Iterator[Example]:
-            large = (e for e in self._large_examples() if e.document not in self._tests)
+            streamed = (e for s in self.streams if s.card for e in read_examples(s.path, s.card))
+            large = (example for example in streamed if example.document not in self._tests)
             every = large if self._has_large_split else chain(kept, held[len(selection) :])
             return (example for example in every if example.document not in selecting)
 
@@ -90,9 +87,6 @@ class Domain:
     @property
     def _has_large_split(self) -> bool:
         return any(stream.card for stream in self.streams)
-
-    def _large_examples(self) -> Iterator[Example]:
-        return chain.from_iterable(read_examples(s.path, s.card) for s in self.streams if s.card)
 
     @property
     def _sources(self) -> list[Split | Stream]:
