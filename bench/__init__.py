@@ -4,21 +4,29 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from bench.api import compare, dataset, load_dataset, load_system, report, run, score
-    from bench.check import check_baseline, update_baseline
-    from bench.documents import Document, Example, Keyphrase
-    from bench.errors import BenchError, InputError, UnavailableError
-    from bench.system import Settings, System
-    from bench.training import Training
+    from bench.api.check import check_baseline, update_baseline
+    from bench.api.data import dataset, load_dataset
+    from bench.api.reporting import compare, report
+    from bench.api.running import run
+    from bench.api.scoring import score
+    from bench.api.systems import load_system
+    from bench.core.documents import Document, Example, Keyphrase
+    from bench.core.errors import BenchError, InputError, UnavailableError
+    from bench.core.system import Settings, System
+    from bench.core.training import Training
 
 # Each name loads on first use, so that `bench --help` and a system's `import bench` cost next to nothing.
 _MODULES = {
-    "api": ["compare", "dataset", "load_dataset", "load_system", "report", "run", "score"],
-    "check": ["check_baseline", "update_baseline"],
-    "documents": ["Document", "Example", "Keyphrase"],
-    "errors": ["BenchError", "InputError", "UnavailableError"],
-    "system": ["Settings", "System"],
-    "training": ["Training"],
+    "api.check": ["check_baseline", "update_baseline"],
+    "api.data": ["dataset", "load_dataset"],
+    "api.reporting": ["compare", "report"],
+    "api.running": ["run"],
+    "api.scoring": ["score"],
+    "api.systems": ["load_system"],
+    "core.documents": ["Document", "Example", "Keyphrase"],
+    "core.errors": ["BenchError", "InputError", "UnavailableError"],
+    "core.system": ["Settings", "System"],
+    "core.training": ["Training"],
 }
 _LAZY = {name: f"bench.{module}" for module, names in _MODULES.items() for name in names}
 

@@ -5,14 +5,15 @@ from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
+from bench.systems.classical import pke
+from bench.systems.common import candidates, pos, words
 from measuring import beside, command, python, seconds, show, texts
 from threadpoolctl import threadpool_limits
 
 import bench
 from bench import text
 from bench.data.cards import groups
-from bench.data.library import Library
-from systems import candidates, pke, pos, words
+from bench.data.loader import DatasetLoader
 
 PKE_MODELS = {"tfidf": "TfIdf", "textrank": "TextRank", "kea": "Kea", "singlerank": "SingleRank"}
 SHARING = ("tfidf", "textrank", "kea")
@@ -86,15 +87,15 @@ def extraction(options, folder):
 
 def pipeline(options, folder):
     """Five systems on every dataset at hand, from nothing to tables."""
-    library = Library(download=False)
-    cards = [card for card in groups()["all"] if library.local_path(card, "test")]
+    loader = DatasetLoader(download=False)
+    cards = [card for card in groups()["all"] if loader.local_path(card, "test")]
     line = f"run --systems tfidf,textrank,kea,yake,rakun --datasets {','.join(card.name for card in cards)}"
     ours, theirs = command(folder, line).seconds, None
     if find_spec("pke"):
         plan = {
             card.name: [
-                str(library.path(card, "test")),
-                card.learns_from and str(library.path(*card.learning_split())),
+                str(loader.path(card, "test")),
+                card.learns_from and str(loader.path(*card.learning_split())),
             ]
             for card in cards
         }

@@ -12,8 +12,7 @@ def crf(options, folder):
 
 def _compare(batch, length, device):
     import torch
-
-    from systems.neural.crf import Crf
+    from bench.systems.neural.crf import Crf
 
     torch.manual_seed(0)
     emissions = torch.randn(batch, length, 2, device=device, requires_grad=True)

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 from measuring import beside, command, seconds, show, texts
 
 import bench
-from bench.cache import Cache
+from bench.io.cache import Cache
 
 BATCH, CONTEXT, PIECES, DOCUMENTS = 8, 256, 32_000, 128
 
@@ -32,9 +32,9 @@ def _extraction_rate(system, passages):
 
 def _paper_size(train, device, mixed):
     """Trained for one epoch, and its history. Weights do not affect its speed, so it is not pretrained."""
-    from systems.neural.fine_tuning import fine_tune
-    from systems.neural.vocabulary import PieceVocabulary, count_words
-    from systems.tntkid.network import TntKidTagger
+    from bench.systems.neural.fine_tuning import fine_tune
+    from bench.systems.neural.tntkid.network import TntKidTagger
+    from bench.systems.neural.vocabulary import PieceVocabulary, count_words
 
     class FullVocabulary(PieceVocabulary):
         """Inspec alone yields fewer pieces than the paper's model has rows for."""
@@ -105,8 +105,7 @@ def _authors(checkout, tagger, train, test, device):
 def _share_of_products(system, passages, rate):
     """Prediction's products with weights, as a share of the device's best rate on large float32 matrices."""
     import torch
-
-    from systems.neural.layers import Linear
+    from bench.systems.neural.layers import Linear
 
     layer, rows = Linear(2048, 2048).to(system.device), torch.randn(4096, 2048, device=system.device)
     with torch.no_grad():

@@ -18,7 +18,7 @@ from sklearn.utils.extmath import randomized_svd
 from bench import text
 from bench.data.cards import groups
 from bench.data.leakage import HeldOut
-from bench.data.library import Library
+from bench.data.loader import DatasetLoader
 from bench.data.readers import read_documents
 
 WORDS, SIZE, WINDOW = 24_000, 128, 2
@@ -30,12 +30,12 @@ def main():
     parser.add_argument("out", type=Path)
     parser.add_argument("--data-dir")
     options = parser.parse_args()
-    library = Library(options.data_dir)
+    loader = DatasetLoader(options.data_dir)
     tests = HeldOut(
         e.document
         for card in groups()["all"]
-        if library.local_path(card, "test")
-        for e in library.test(card).examples
+        if loader.local_path(card, "test")
+        for e in loader.test(card).examples
     )
     numbers, counts, parts = {}, Counter(), []
     for document in read_documents(options.corpus):

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 import bench
-from bench.devices import gpu_count
+from bench.core.devices import gpu_count
 
 ROOT = Path(__file__).parents[1]
 TEXT = (
@@ -62,9 +62,9 @@ def extract(self, doc, k):
 
 
 def training(train, selection, folder, seed=0, device="cpu"):
-    from bench.cache import Cache
     from bench.data.domain import Domain
-    from bench.data.library import Split
+    from bench.data.loader import Split
+    from bench.io.cache import Cache
 
     scratch = Path(folder, "scratch")
     scratch.mkdir(parents=True, exist_ok=True)

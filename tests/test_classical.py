@@ -7,14 +7,15 @@ import sys
 
 import numpy as np
 import pytest
+from bench.systems.classical.kea import discretise
+from bench.systems.classical.textrank import pagerank
 from helpers import TEXT, training
 from hypothesis import given
 from hypothesis import strategies as st
 
 import bench
-from bench import registry, text
-from systems.kea import discretise
-from systems.textrank import pagerank
+from bench import text
+from bench.core import registry
 
 CLASSICAL = registry.groups()["classical"]
 ODD_TEXTS = ["", " \n", "Turbines", "the of and it", "?! ... --", "12 34", "潮汐 涡轮机", "a\tb\u00a0c\0"]

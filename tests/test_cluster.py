@@ -63,7 +63,8 @@ def test_training_is_placed_on_the_worker_that_has_a_gpu(cluster, monkeypatch):
         client.run(lambda dask_worker: dask_worker.state.total_resources.update(GPU=1), workers=[with_gpu])
         # The device is only a name here: this system never loads torch.
         client.run(
-            lambda: setattr(__import__("bench.devices").devices, "gpu_count", lambda: 1), workers=[with_gpu]
+            lambda: setattr(__import__("bench.core.devices").core.devices, "gpu_count", lambda: 1),
+            workers=[with_gpu],
         )
     results = bench.run(
         write_system(WHERE), "demo", seeds=[0, 1, 2], scheduler=cluster.scheduler_address, reports=None
@@ -74,7 +75,7 @@ def test_training_is_placed_on_the_worker_that_has_a_gpu(cluster, monkeypatch):
 
 
 def test_cells_are_spread_over_a_machines_gpus(monkeypatch):
-    monkeypatch.setattr("bench.devices.gpu_count", lambda: 2)
+    monkeypatch.setattr("bench.core.devices.gpu_count", lambda: 2)
     results = bench.run(write_system(WHERE), "demo", seeds=[0, 1], reports=None)
     assert {read_lines(result.predictions)[0]["keyphrases"][0] for result in results} == {"cuda:0", "cuda:1"}
 

@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from bench.systems.neural.generator import CatSeqD, diversity
+from bench.systems.neural.generator.network import Generator
+from bench.systems.neural.generator.sequences import SEPARATOR, Source, training_pair
+from bench.systems.neural.vocabulary import EOS, WordVocabulary
 from helpers import DEVICES, demo_records, read_lines, read_table, training, write_dataset, write_lines
 
 import bench
 from bench.results.store import Store
-from systems.generator import CatSeqD, diversity
-from systems.generator.network import Generator
-from systems.generator.sequences import SEPARATOR, Source, training_pair
-from systems.neural.vocabulary import EOS, WordVocabulary
 
 KNOWN = WordVocabulary(["kelp", "reef"])
 

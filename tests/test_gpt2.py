@@ -4,12 +4,12 @@ from pathlib import Path
 
 import pytest
 import torch
+from bench.systems.neural.batching import collate
+from bench.systems.neural.gpt2 import Gpt2Settings, backbone
+from bench.systems.neural.gpt2.network import Gpt2Tagger
 from helpers import TEXT
 
 import bench
-from systems.gpt2 import Gpt2Settings, backbone
-from systems.gpt2.network import Gpt2Tagger
-from systems.neural.batching import collate
 
 PASSAGES = [
     "Naïve café-style re\u0301sume\u0301s — Škrlj’s state-of-the-art 🌊 C++ <|endoftext|> x",
@@ -49,7 +49,7 @@ def test_frozen_features_are_computed_once_for_all_epochs_and_both_heads(tiny_gp
 
 def test_with_no_network_a_group_skips_it_by_name_and_succeeds(cli, monkeypatch, tmp_path):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
-    monkeypatch.setattr("bench.registry.groups", lambda: {"all": ["gpt2", "transkp-glove", "textrank"]})
+    monkeypatch.setattr("bench.core.registry.groups", lambda: {"all": ["gpt2", "transkp-glove", "textrank"]})
     line = "run --datasets demo --profile smoke --systems"
     assert "To download: openai-community/gpt2." in cli(line, "all", "--dry-run").out
     shown = cli(line, "all").out

@@ -7,7 +7,7 @@ import sys
 import pytest
 from helpers import ROOT
 
-from bench import registry
+from bench.core import registry
 
 # Data moves one way. Each of these packages of `bench` may import those before it, and bench's own modules.
 LAYERS = ["data", "scoring", "results", "running", "reporting", "api", "check", "cli", "__main__"]

@@ -6,23 +6,23 @@ import math
 import numpy as np
 import pytest
 import torch
+from bench.systems.common.words import split_words
+from bench.systems.neural import tags, vocabulary
+from bench.systems.neural.batching import NO_WORD, slide, training_batches
+from bench.systems.neural.crf import Crf
+from bench.systems.neural.heads import SoftmaxHead
+from bench.systems.neural.layers import BiLstm
+from bench.systems.neural.tntkid import TntKidSettings
+from bench.systems.neural.tntkid.adaptive import AdaptiveEmbedding, AdaptiveSoftmax
+from bench.systems.neural.tntkid.encoder import Encoder
+from bench.systems.neural.tntkid.inputs import marked_words
+from bench.systems.neural.tntkid.pretraining import LanguageModel, mask_pieces
+from bench.systems.neural.vocabulary import MASK, PieceVocabulary
 from hypothesis import given
 from hypothesis import strategies as st
 
 import bench
 from bench import text
-from systems.neural import tags, vocabulary
-from systems.neural.batching import NO_WORD, slide, training_batches
-from systems.neural.crf import Crf
-from systems.neural.heads import SoftmaxHead
-from systems.neural.layers import BiLstm
-from systems.neural.vocabulary import MASK, PieceVocabulary
-from systems.tntkid import TntKidSettings
-from systems.tntkid.adaptive import AdaptiveEmbedding, AdaptiveSoftmax
-from systems.tntkid.encoder import Encoder
-from systems.tntkid.inputs import marked_words
-from systems.tntkid.pretraining import LanguageModel, mask_pieces
-from systems.words import split_words
 
 
 @pytest.fixture(autouse=True)

@@ -5,12 +5,13 @@ from pathlib import Path
 
 import pytest
 import torch
+from bench.systems.neural import loop
 from helpers import DEVICES, TEXT, demo_records, read_lines, start, training, wait_for, write_dataset
 
 import bench
-from bench import progress, registry, text
+from bench import text
+from bench.core import progress, registry
 from bench.results.store import Store
-from systems.neural import loop
 
 NEURAL = [*registry.groups()["neural"], "gpt2/unfrozen", "gpt2-bilstm-crf/unfrozen"]
 NEURAL.remove("transkp-glove")

@@ -3,12 +3,12 @@
 import json
 
 import pytest
+from bench.systems.common.words import Token
 from helpers import ROOT, read_lines
 
 import bench
 from bench import text
 from bench.data.leakage import HeldOut
-from systems.words import Token
 
 PEERS = {
     # F1@10 under `present` of pke 2.0.0, yake 0.7.3 and rakun2 0.31, and how far below it ours may be.

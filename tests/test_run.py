@@ -9,7 +9,7 @@ import pytest
 from helpers import TITLE_WORDS, demo_records, read_lines, snapshot, write_dataset, write_lines, write_system
 
 import bench
-from bench import registry
+from bench.core import registry
 from bench.results.store import Store
 
 FIELDS = {"system", "dataset", "seed", "profile", "limit", "status", "signature", "predictions", "scores"}
@@ -91,7 +91,7 @@ def test_a_new_version_or_library_makes_a_built_in_cell_stale(cli, monkeypatch):
     line = "run --systems yake --datasets demo --json"
     cli(line)
     with monkeypatch.context() as patched:
-        patched.setattr("systems.yake.Yake.version", 99)
+        patched.setattr("bench.systems.classical.yake.Yake.version", 99)
         assert cli(line, "--dry-run").json[0]["plan"] == "extract"
     monkeypatch.setattr("importlib.metadata.version", lambda name: "99")
     assert cli(line, "--dry-run").json[0]["plan"] == "extract"

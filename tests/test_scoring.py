@@ -8,9 +8,9 @@ from nltk.stem import PorterStemmer
 
 import bench
 from bench import text
-from bench.matching import match
 from bench.scoring.metrics import Tally
 from bench.scoring.protocols import PROTOCOLS, find_protocol
+from bench.text.matching import match
 
 EVERYTHING = "kelp, reef, sea wall, dune, gull, tern, tide"
 

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from helpers import demo_records, gold_of, read_table, store, write_lines
 
-from bench.matching import Gold
 from bench.scoring.metrics import Tally
 from bench.scoring.protocols import PROTOCOLS
 from bench.scoring.significance import _draws, bootstrap, holm
+from bench.text.matching import Gold
 
 
 def simulated(generator, skills, protocol, documents=80):

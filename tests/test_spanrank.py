@@ -5,6 +5,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from bench.systems.common.words import spell, split_words
+from bench.systems.neural.spanrank.lexicon import Lexicon
+from bench.systems.neural.spanrank.selection import choose
+from bench.systems.neural.spanrank.spans import features, find_spans
 from helpers import TEXT, demo_records, training, write_dataset, write_lines
 from hypothesis import given
 from hypothesis import strategies as st
@@ -14,12 +18,8 @@ from bench import text
 from bench.data.cards import find_card
 from bench.data.domain import load_domain
 from bench.data.folds import Learning
-from bench.data.library import Library
+from bench.data.loader import DatasetLoader
 from bench.results.store import Store
-from systems.spanrank.lexicon import Lexicon
-from systems.spanrank.selection import choose
-from systems.spanrank.spans import features, find_spans
-from systems.words import spell, split_words
 
 PASSAGES = st.lists(
     st.sampled_from(
@@ -119,14 +119,14 @@ def science():
 
 @pytest.mark.parametrize("seed", range(3))
 def test_the_first_stage_never_trains_on_what_a_dataset_selects_or_is_tested_on(science, seed):
-    library = Library("data")
+    loader = DatasetLoader("data")
     trained = {
         e.document.text
-        for e in load_domain(library, find_card("inspec"), [], large=False).divided(seed).train()
+        for e in load_domain(loader, find_card("inspec"), [], large=False).divided(seed).train()
     }
     assert len(trained) > 25
     for name in ("inspec", "krapivin", "nus"):
-        learning = Learning.load(library, find_card(name))
+        learning = Learning.load(loader, find_card(name))
         assert trained.isdisjoint(
             e.document.text for e in (*learning.folds(seed)[0].selection, *learning.test.examples)
         )

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pytest
 import torch
+from bench.systems.neural.batching import collate
+from bench.systems.neural.transkp import TransKpSettings, glove
+from bench.systems.neural.transkp.network import TransKpTagger
+from bench.systems.neural.vocabulary import WordVocabulary
 from helpers import TEXT
 
 import bench
-from systems.neural.batching import collate
-from systems.neural.vocabulary import WordVocabulary
-from systems.transkp import TransKpSettings, glove
-from systems.transkp.network import TransKpTagger
 
 VECTORS = "the 1 0 0\nzebra 0 2 0\nof 0 0 3\n"
 

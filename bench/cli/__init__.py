@@ -6,9 +6,9 @@ import sys
 
 import typer
 
-from bench import defaults
-from bench.cli import check, compare, data, extract, listing, run, score
+from bench.cli import check, compare, data, extract, listing, report, run, score
 from bench.cli.console import command
+from bench.core import defaults
 
 app = typer.Typer(
     help="Run keyphrase extractors on the standard benchmarks, and score them all alike.",
@@ -21,7 +21,7 @@ app = typer.Typer(
 for function in (
     run.run,
     score.score,
-    run.report,
+    report.report,
     compare.compare,
     check.check,
     extract.extract,

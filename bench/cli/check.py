@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Exit, Option
 
-from bench import defaults
 from bench.cli import console
 from bench.cli import options as o
+from bench.core import defaults
 
 if TYPE_CHECKING:
-    from bench.check import Verdict
+    from bench.api.check import Verdict
 
 
 def check(
@@ -33,7 +33,7 @@ def check(
     jobs: o.Jobs = None,
 ) -> None:
     """Rerun small slices, compare them with a baseline, and exit with 1 on a regression."""
-    from bench.check import check_baseline, update_baseline
+    from bench.api.check import check_baseline, update_baseline
 
     common: dict[str, Any] = {
         "systems": systems,

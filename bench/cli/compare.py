@@ -5,9 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from bench import defaults
 from bench.cli import console
 from bench.cli import options as o
+from bench.core import defaults
 
 
 def compare(
@@ -25,9 +25,9 @@ def compare(
     as_json: o.Json = False,
 ) -> None:
     """Test whether two systems differ, by a paired bootstrap over documents."""
-    from bench import api
+    import bench
 
-    found = api.compare(
+    found = bench.compare(
         first,
         second,
         results,

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
-from bench import progress
-from bench.errors import BenchError
+from bench.core import progress
+from bench.core.errors import BenchError
 
 if TYPE_CHECKING:
     from bench.reporting.table import Table

@@ -8,11 +8,11 @@ from typer import Argument, Exit, Option
 from bench.cli import console
 from bench.cli import options as o
 from bench.cli.reading import Given, described, with_reading
-from bench.errors import UnavailableError
+from bench.core.errors import UnavailableError
 
 if TYPE_CHECKING:
     from bench.data.cards import Card
-    from bench.data.library import Library
+    from bench.data.loader import DatasetLoader
 
 Names = Annotated[list[str] | None, Argument(help=f"{o.DATASETS} [default: all]", metavar="[DATASETS]")]
 Datasets = Annotated[str | None, Option(help="The same, as an option.")]
@@ -27,13 +27,13 @@ def fetch(
     ] = False,
 ) -> None:
     """Download datasets that are not in the data folder yet."""
-    from bench.data.library import Library
+    from bench.data.loader import DatasetLoader
 
-    library = Library(data_dir)
-    cards, complete = _obtain(library, _named(names, datasets), large=large)
+    loader = DatasetLoader(data_dir)
+    cards, complete = _obtain(loader, _named(names, datasets), large=large)
     for card in cards:
         for split in card.splits:
-            if path := library.local_path(card, split):
+            if path := loader.local_path(card, split):
                 print(path)
     if not complete:
         raise Exit(1)
@@ -49,18 +49,18 @@ def stats(
     reading: Given,
 ) -> None:
     """Print TNT-KID's Table 1 with the counts behind it, duplicates, and the overlap of training and test."""
-    from bench.data.library import Library
+    from bench.data.loader import DatasetLoader
     from bench.data.statistics import count_copies, local_statistics
     from bench.reporting.dataset_table import statistics_table
 
-    library = Library(data_dir)
-    cards, complete = _obtain(library, described(_named(names, datasets), reading), large=False)
-    measured = [(card.title or card.name, local_statistics(library, card)) for card in cards]
+    loader = DatasetLoader(data_dir)
+    cards, complete = _obtain(loader, described(_named(names, datasets), reading), large=False)
+    measured = [(card.title or card.name, local_statistics(loader, card)) for card in cards]
     copies = {
-        (card.name, owner.name, split): count_copies(library, card, owner, split)
+        (card.name, owner.name, split): count_copies(loader, card, owner, split)
         for card in cards
         for owner, split in card.used_splits()
-        if library.local_path(owner, split)
+        if loader.local_path(owner, split)
     }
     if as_json:
         every = [split for _, splits in measured for split in splits]
@@ -89,7 +89,7 @@ def _named(names: list[str] | None, datasets: str | None) -> list[str]:
     return [name for part in (*(names or ()), datasets) if part for name in request.names(part)] or ["all"]
 
 
-def _obtain(library: "Library", datasets: Sequence[Any], *, large: bool) -> "tuple[list[Card], bool]":
+def _obtain(loader: "DatasetLoader", datasets: Sequence[Any], *, large: bool) -> "tuple[list[Card], bool]":
     """The cards whose test split is at hand, and whether all that was asked for by name is."""
     from bench.running import request
 
@@ -100,10 +100,10 @@ def _obtain(library: "Library", datasets: Sequence[Any], *, large: bool) -> "tup
                 if split == "train" and not large and (owner, split) != wanted.item.learning_split():
                     continue
                 try:
-                    library.path(owner, split)
+                    loader.path(owner, split)
                 except UnavailableError as error:
                     lacking[str(error)] = wanted.by_name or lacking.get(str(error), False)
-            cards += [wanted.item] if library.local_path(wanted.item, "test") else []
+            cards += [wanted.item] if loader.local_path(wanted.item, "test") else []
     for message, by_name in lacking.items():
         console.say(f"{'Failed' if by_name else 'Skipped'}: {message}")
     return cards, bool(cards) and not any(lacking.values())

@@ -12,7 +12,7 @@ from typer import Argument, Option
 from bench.cli import console
 from bench.cli import options as o
 from bench.cli.reading import Given, with_reading
-from bench.errors import InputError, unknown
+from bench.core.errors import InputError, unknown
 
 if TYPE_CHECKING:
     from bench import Document, System
@@ -47,8 +47,8 @@ def extract(
     reading: Given,
 ) -> None:
     """Print the keyphrases of your own texts, which are read whole."""
+    from bench.core.system import check_k
     from bench.data.cards import bundled_cards, find_card
-    from bench.system import check_k
 
     check_k(k)
     for path in texts:
@@ -98,8 +98,8 @@ def train(
     reading: Given,
 ) -> None:
     """Train a system and save it to a folder, for `bench extract --system FOLDER` on any machine."""
+    from bench.core.system import require_vacant
     from bench.data.cards import find_card
-    from bench.system import require_vacant
 
     require_vacant(out)
     _load(
@@ -116,25 +116,25 @@ def train(
 
 
 def _load(system: str, assignments: list[str] | None, corpus: list[str] | None, **options: Any) -> "System":
-    from bench import api
-    from bench.registry import Recipe
+    import bench
+    from bench.core.registry import Recipe
 
     settings = o.parse_settings(assignments)
     with console.working():
         name = Recipe(system, "").name
         for other in settings.keys() - {name}:
             raise unknown("system of this command", other, [name])
-        return api.load_system(
+        return bench.load_system(
             system, settings=settings.get(name), corpora=o.parse_corpora(corpus), **options
         )
 
 
 def _read(path: Path, reading: Given) -> Iterator["Document"]:
+    from bench.core.documents import Document
     from bench.data.formats import READERS
     from bench.data.readers import read_documents
     from bench.data.reading import make_reading
-    from bench.documents import Document
-    from bench.textfiles import format_suffix, located, read_lines
+    from bench.io.textfiles import format_suffix, located, read_lines
 
     how = make_reading(reading)
     if format_suffix(path) in READERS:

@@ -6,7 +6,7 @@ from typer import Argument
 
 from bench.cli import console
 from bench.cli import options as o
-from bench.errors import BenchError, unknown
+from bench.core.errors import BenchError, unknown
 
 
 def list_all(
@@ -16,7 +16,7 @@ def list_all(
     data_dir: o.DataDir = None,
 ) -> None:
     """Show the systems, datasets and protocols, or one system's settings."""
-    from bench import registry
+    from bench.core import registry
 
     sections = {"systems": _systems, "datasets": lambda: _datasets(data_dir), "protocols": _protocols}
     if what is None:
@@ -32,7 +32,7 @@ def list_all(
 
 
 def _systems() -> None:
-    from bench import registry
+    from bench.core import registry
 
     rows = []
     for name in registry.registered():
@@ -50,16 +50,16 @@ def _systems() -> None:
 
 def _datasets(data_dir: o.DataDir) -> None:
     from bench.data.cards import bundled_cards
-    from bench.data.library import Library
+    from bench.data.loader import DatasetLoader
 
-    library = Library(data_dir)
+    loader = DatasetLoader(data_dir)
     rows = (
         [
             card.name,
             card.domain,
             f"{card.splits['test'].documents:,}",
             card.learns_from or f"{card.folds} folds",
-            ", ".join(split for split in card.splits if library.local_path(card, split)) or "no",
+            ", ".join(split for split in card.splits if loader.local_path(card, split)) or "no",
             card.description,
         ]
         for card in bundled_cards().values()
@@ -77,8 +77,8 @@ def _protocols() -> None:
 
 
 def _settings(name: str) -> None:
-    from bench import registry
-    from bench.system import PROFILES
+    from bench.core import registry
+    from bench.core.system import PROFILES
 
     cls = registry.find_class(name)
     profiles = PROFILES if cls.profiles else ("default",)

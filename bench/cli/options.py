@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from bench.errors import InputError
+from bench.core.errors import InputError
 
 SYSTEMS = "Names, groups (all, classical, neural, ablation) or FILE.py:CLASS, separated by commas."
 DATASETS = "Names, groups (all, science, news) or paths, separated by commas."

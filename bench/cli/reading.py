@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from bench.errors import InputError
+from bench.core.errors import InputError
 
 if TYPE_CHECKING:
     from bench.running.request import Dataset

@@ -1,19 +1,18 @@
-"""`bench run` and `bench report`."""
+"""`bench run`."""
 
 from collections import Counter
-from collections.abc import Sequence
 from contextlib import closing
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Exit, Option
 
-from bench import defaults
 from bench.cli import console
 from bench.cli import options as o
 from bench.cli.reading import Given, described, with_reading
+from bench.cli.results import show_results
+from bench.core import defaults
 
 if TYPE_CHECKING:
-    from bench.results.scored import Result
     from bench.running.plan import Cell
 
 
@@ -48,7 +47,7 @@ def run(
     reading: Given,
 ) -> None:
     """Fit, extract, score, and write the reports. Only what is missing is computed."""
-    from bench import api
+    import bench
     from bench.scoring.protocols import find_protocol
 
     options: dict[str, Any] = {
@@ -71,8 +70,8 @@ def run(
         _show_plan(systems, chosen, options, as_json)
         return
     with console.working():
-        cells = api.run(systems, chosen, reports=reports, protocol=protocol, pair=pair, **options)
-    _show(cells, as_json)
+        cells = bench.run(systems, chosen, reports=reports, protocol=protocol, pair=pair, **options)
+    show_results(cells, as_json)
     states = Counter(
         "reused" if cell.reused else "computed" if cell.status == "ok" else cell.status for cell in cells
     )
@@ -82,90 +81,25 @@ def run(
         raise Exit(1)
 
 
-@with_reading
-def report(
-    results: o.Results = defaults.RESULTS,
-    reports: o.Reports = defaults.REPORTS,
-    profile: o.StoredProfile = None,
-    protocol: o.Protocol = "present",
-    gold: o.Gold = "present",
-    pair: o.Pair = None,
-    data_dir: o.DataDir = None,
-    datasets: Annotated[
-        str | None, Option(help="The paths of your own datasets, for the explorer's texts.")
-    ] = None,
-    as_json: o.Json = False,
-    *,
-    reading: Given,
-) -> None:
-    """Rebuild the tables and figures from a results folder, under any protocol."""
-    from bench import api
-
-    with console.working():
-        cells = api.report(
-            results,
-            reports,
-            profile=profile,
-            protocol=protocol,
-            gold=gold,
-            pair=pair,
-            data_dir=data_dir,
-            datasets=described(datasets or [], reading),
-        )
-    _show(cells, as_json)
-    console.say(f"Reports are in {reports}.")
-
-
-def _show(cells: "Sequence[Result]", as_json: bool) -> None:
-    if as_json:
-        console.print_json([cell.as_json() for cell in cells])
-        return
-    from bench.data.cards import bundled_cards
-
-    rows = []
-    for cell in cells:
-        figures = [f"{cell.scores[name]:.3f}" if cell.scores else "" for name in ("F1@5", "F1@10", "F1@M")]
-        remarks = [f"{cell.status}: {cell.reason}"] if cell.reason else ["partial data"] * bool(cell.partial)
-        remarks += [f"{cell.left_out} of {cell.scored + cell.left_out} left out"] * bool(cell.left_out)
-        dataset = cell.dataset + f" (first {cell.limit})" * bool(cell.limit)
-        rows.append(
-            [
-                dataset,
-                cell.system,
-                str(cell.seed),
-                *figures,
-                f"{cell.returned:.1f}" * bool(cell.scores),
-                "; ".join(remarks),
-            ]
-        )
-    console.print_rows(["dataset", "system", "seed", "F1@5", "F1@10", "F1@M", "phrases", "notes"], rows)
-    print("", *dict.fromkeys(f"profile:{cell.profile}|{cell.signature}" for cell in cells), sep="\n")
-    if any(cell.left_out for cell in cells):
-        print("This protocol leaves out documents that have no gold of the kind that is scored.")
-    for name, card in bundled_cards().items():
-        if card.caveat and any(cell.dataset == name for cell in cells):
-            print(card.caveat)
-
-
 def _show_plan(systems: str, datasets: list[Any], options: dict[str, Any], as_json: bool) -> None:
-    from bench.data.library import Library
+    from bench.data.loader import DatasetLoader
     from bench.running.run import Run
 
-    library, requested = Library(options["data_dir"], download=False), Run(systems, datasets, **options)
+    loader, requested = DatasetLoader(options["data_dir"], download=False), Run(systems, datasets, **options)
     with console.working(), closing(requested.open_pool()) as pool:
-        cells, profile = requested.plan(library, pool)
+        cells, profile = requested.plan(loader, pool)
     rows = [(cell.card.name, cell.record.label, cell.record.seed, _intention(cell)) for cell in cells]
     header = ("dataset", "system", "seed", "plan")
     if as_json:
         console.print_json([dict(zip(header, row, strict=True)) for row in rows])
         return
     console.print_rows(header, (list(map(str, row)) for row in rows))
-    downloads = dict.fromkeys([*library.pending(), *(name for cell in cells for name in cell.downloads)])
+    downloads = dict.fromkeys([*loader.pending(), *(name for cell in cells for name in cell.downloads)])
     print(f"\nProfile: {profile}. To download: {', '.join(downloads) or 'nothing'}.")
 
 
 def _intention(cell: "Cell") -> str:
-    from bench.data.library import PendingDownloadError
+    from bench.data.loader import PendingDownloadError
 
     if cell.stored:
         return "stored"

@@ -5,10 +5,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from bench import defaults
 from bench.cli import console
 from bench.cli import options as o
 from bench.cli.reading import Given, with_reading
+from bench.core import defaults
 
 
 @with_reading
@@ -34,12 +34,12 @@ def score(
     reading: Given,
 ) -> None:
     """Score any file of predictions on a dataset's test split."""
-    from bench import api
+    import bench
 
     with console.working():
-        result = api.score(
+        result = bench.score(
             predictions,
-            api.dataset(dataset, **reading),
+            bench.dataset(dataset, **reading),
             name=name,
             results=results,
             seed=seed,

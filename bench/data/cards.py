@@ -7,9 +7,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from bench.core.errors import InputError, explain, unknown
 from bench.data import discovery
 from bench.data.reading import Reading, make_reading
-from bench.errors import InputError, explain, unknown
 
 _HERE = Path(__file__).parent
 BUNDLED = _HERE / "bundled" if (_HERE / "bundled").is_dir() else _HERE.parents[1] / "datasets"

@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
+from bench.core.errors import InputError
 from bench.data.formats import READERS, folders
-from bench.errors import InputError
-from bench.textfiles import base_name, format_suffix
+from bench.io.textfiles import base_name, format_suffix
 
 _SPLIT_WORDS = {
     **dict.fromkeys(["train", "training"], "train"),

@@ -8,16 +8,16 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from bench import files
-from bench.cache import Cache
+from bench.core.documents import Document, Example
+from bench.core.errors import UnavailableError
+from bench.core.training import Division
 from bench.data import folds, leakage
 from bench.data.cards import Card, bundled_cards
-from bench.data.library import Library, Split, shortfall
+from bench.data.loader import DatasetLoader, Split, shortfall
 from bench.data.readers import read_documents, read_examples
 from bench.data.reading import Reading
-from bench.documents import Document, Example
-from bench.errors import UnavailableError
-from bench.training import Division
+from bench.io import files
+from bench.io.cache import Cache
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Stream:
 
 @dataclass(frozen=True)
 class Domain:
-    """Implements `bench.training.DomainText`."""
+    """Implements `bench.core.training.DomainText`."""
 
     splits: tuple[Split, ...]
     streams: tuple[Stream, ...] = ()
@@ -101,7 +101,7 @@ def domain_name(card: Card) -> str:
     return card.domain or card.name
 
 
-def load_domain(library: Library, card: Card, corpora: Sequence[Path], *, large: bool) -> Domain | None:
+def load_domain(loader: DatasetLoader, card: Card, corpora: Sequence[Path], *, large: bool) -> Domain | None:
     """All of the card's domain that can be had, whichever datasets were asked for; None if nothing can.
 
     `large` adds the `train` splits that supervised systems do not otherwise learn from.
@@ -113,14 +113,14 @@ def load_domain(library: Library, card: Card, corpora: Sequence[Path], *, large:
     streams, held_out = [], []
     for member in members.values():
         with suppress(UnavailableError):
-            held_out.append(library.split(member, "test"))
+            held_out.append(loader.split(member, "test"))
         with suppress(UnavailableError):
             if learning := member.learning_split():
-                split = library.split(*learning)
+                split = loader.split(*learning)
                 splits[split.name] = split
         with suppress(UnavailableError):
             if large and "train" in member.splits and member.learns_from != "train":
-                path = library.path(member, "train")
+                path = loader.path(member, "train")
                 streams.append(Stream(f"{member.name}/train", path, files.path_digest(path), member))
     by_content = {files.path_digest(path): path for path in corpora}
     streams += [Stream(path.name, path, digest) for digest, path in sorted(by_content.items())]

@@ -4,12 +4,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from bench import files
+from bench.core.documents import Example
+from bench.core.errors import InputError
 from bench.data import leakage
 from bench.data.cards import Card
-from bench.data.library import Library, Split
-from bench.documents import Example
-from bench.errors import InputError
+from bench.data.loader import DatasetLoader, Split
+from bench.io import files
 
 VERSION = 1
 """Raised when a seed divides the documents differently."""
@@ -39,18 +39,16 @@ class Learning:
     selection: Split | None
 
     @classmethod
-    def load(cls, library: Library, card: Card, large_splits: Collection[str] = ()) -> "Learning":
+    def load(cls, loader: DatasetLoader, card: Card, large_splits: Collection[str] = ()) -> "Learning":
         """A dataset in `large_splits` lends its train split, and its usual learning split then selects."""
         learning = card.learning_split()
         if learning and learning[0].name in large_splits:
-            return cls(
-                card, library.test(card), library.split(learning[0], "train"), library.split(*learning)
-            )
+            return cls(card, loader.test(card), loader.split(learning[0], "train"), loader.split(*learning))
         return cls(
             card,
-            library.test(card),
-            library.split(*learning) if learning else None,
-            library.split(card, card.selects_on) if card.selects_on else None,
+            loader.test(card),
+            loader.split(*learning) if learning else None,
+            loader.split(card, card.selects_on) if card.selects_on else None,
         )
 
     @property

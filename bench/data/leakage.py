@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import regex
 
 from bench import text
-from bench.documents import Document
+from bench.core.documents import Document
 
 VERSION = 1
 """Raised when other documents are recognised, which makes all that was learnt stale."""

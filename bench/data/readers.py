@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from bench.core.documents import Document, Example
+from bench.core.errors import InputError
 from bench.data import fields
 from bench.data.formats import read_records
 from bench.data.reading import Reading
-from bench.documents import Document, Example
-from bench.errors import InputError
-from bench.textfiles import located, read_id
+from bench.io.textfiles import located, read_id
 
 _PLAIN = Reading()
 

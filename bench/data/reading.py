@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from bench import languages
-from bench.errors import InputError, explain
+from bench.core.errors import InputError, explain
+from bench.text import languages
 
 Role = Literal["id", "title", "text", "keywords"]
 

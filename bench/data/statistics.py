@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
+from bench.core.documents import Example
 from bench.data.cards import Card
 from bench.data.leakage import HeldOut
-from bench.data.library import Library, shortfall
+from bench.data.loader import DatasetLoader, shortfall
 from bench.data.readers import read_documents, read_examples
-from bench.documents import Example
-from bench.matching import match_gold, merge_repeats
 from bench.text import KeyedText
+from bench.text.matching import match_gold, merge_repeats
 
 
 class Statistics(BaseModel):
@@ -42,12 +42,12 @@ def measure(card: Card, split: str, examples: Iterable[Example], expected: int |
     return totals
 
 
-def local_statistics(library: Library, card: Card) -> list[Statistics]:
+def local_statistics(loader: DatasetLoader, card: Card) -> list[Statistics]:
     """For each of the card's splits that is at hand. Files are streamed, since some are large."""
     return [
         measure(card, split, read_examples(path, card), source.documents)
         for split, source in card.splits.items()
-        if (path := library.local_path(card, split))
+        if (path := loader.local_path(card, split))
     ]
 
 
@@ -58,14 +58,14 @@ class Copies(NamedTuple):
     """Documents that are copies of test documents, and so are never learnt from."""
 
 
-def count_copies(library: Library, card: Card, owner: Card, split: str) -> Copies:
+def count_copies(loader: DatasetLoader, card: Card, owner: Card, split: str) -> Copies:
     """For one of a dataset's splits, or for the split of another, `owner`, that it learns from."""
-    documents = list(read_documents(library.path(owner, split), owner))
+    documents = list(read_documents(loader.path(owner, split), owner))
     own = HeldOut(documents)
     repeats = {
         max(index, other) for index, doc in enumerate(documents) for other in own.matches(doc) - {index}
     }
     if (owner, split) == (card, "test"):
         return Copies(len(repeats), None)
-    tests = HeldOut(example.document for example in library.test(card).examples)
+    tests = HeldOut(example.document for example in loader.test(card).examples)
     return Copies(len(repeats), sum(document in tests for document in documents))

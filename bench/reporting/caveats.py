@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from statistics import fmean, stdev
 
-from bench.languages import ENGLISH, stemmer_name
-from bench.reporting.board import Entry, Row
+from bench.reporting.result_set import Entry, Row
 from bench.reporting.table import Mark, Value
 from bench.results.records import Pretrained
+from bench.text.languages import ENGLISH, stemmer_name
 
 PARTIAL, PARTIAL_DOMAIN, FAILURES, REASON = "†", "‡", "!", "§"
 _NO_TEST_TEXT = "No test document was pretrained on, whereas TNT-KID's authors' code pretrains on test text."

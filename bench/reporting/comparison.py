@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from bench.core.errors import InputError, unknown
 from bench.data.cards import groups
-from bench.errors import InputError, unknown
-from bench.reporting.board import Board
+from bench.reporting.result_set import ResultSet
 from bench.scoring.protocols import Protocol
 from bench.scoring.significance import ALPHA, bootstrap, holm, parse_metric
 
@@ -31,15 +31,20 @@ class Comparison:
 
 
 def compare(
-    board: Board, pair: tuple[str, str], protocol: Protocol, metric: str, datasets: Collection[str], seed: int
+    result_set: ResultSet,
+    pair: tuple[str, str],
+    protocol: Protocol,
+    metric: str,
+    datasets: Collection[str],
+    seed: int,
 ) -> list[Comparison]:
     metric = "@".join(parse_metric(metric))
     for label in pair:
-        if label not in board.labels:
-            raise unknown(f"system in the {board.profile} results", label, board.labels)
+        if label not in result_set.labels:
+            raise unknown(f"system in the {result_set.profile} results", label, result_set.labels)
     rows = [
         row
-        for row in board.rows
+        for row in result_set.rows
         if all(row.has(label) and row.entries[label].tallies(protocol) for label in pair)
     ]
     members = {name: {card.name for card in cards} for name, cards in groups().items()}
@@ -76,7 +81,7 @@ def compare(
                 significant=p_value < ALPHA,
                 partial=sorted({shortfall for cell in cells for shortfall in cell.partial}),
                 failed_documents=sum(len(cell.failures) for cell in cells),
-                profile=board.profile,
+                profile=result_set.profile,
                 signature=protocol.signature(row.language),
             )
         )

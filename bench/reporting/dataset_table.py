@@ -3,21 +3,25 @@
 from collections.abc import Iterable
 
 from bench.data.statistics import Statistics
-from bench.reporting.board import Board
 from bench.reporting.caveats import PARTIAL
+from bench.reporting.result_set import ResultSet
 from bench.reporting.table import Mark, Table, Value
 
 _AVERAGES = ["Avg. doc. length", "Avg. kw.", "% present kw.", "Avg. present kw."]
 _COUNTS = ["Gold", "Present", "Distinct present", "Docs with present"]
 
 
-def table1(board: Board) -> Table:
-    records = {(row.dataset, row.record.data_hash): row.record for row in board.rows if row.record}.values()
+def table1(result_set: ResultSet) -> Table:
+    records = {
+        (row.dataset, row.record.data_hash): row.record for row in result_set.rows if row.record
+    }.values()
     table = statistics_table([(record.title, record.statistics) for record in records])
     table.notes += [record.caveat for record in records if record.caveat]
     shown = {record.name for record in records}
     absent = {
-        row.title: next(iter(row.entries.values())).cells[0] for row in board.rows if row.dataset not in shown
+        row.title: next(iter(row.entries.values())).cells[0]
+        for row in result_set.rows
+        if row.dataset not in shown
     }
     table.notes += [
         f"{title} {cell.status}: {(cell.reason or '').rstrip('.')}." for title, cell in absent.items()

@@ -1,7 +1,7 @@
 """What each cell did besides scoring: the first place to look when a number is not as expected."""
 
-from bench.reporting.board import Board, Entry
 from bench.reporting.caveats import Caveats
+from bench.reporting.result_set import Entry, ResultSet
 from bench.reporting.table import Table, Value
 from bench.results.records import CellRecord
 
@@ -28,25 +28,25 @@ _NOTES = [
 ]
 
 
-def diagnostics(board: Board) -> Table | None:
-    table, caveats = Table("Diagnostics", _HEADER, [], facts={"profile": board.profile}), Caveats()
-    for row in board.rows:
+def diagnostics(result_set: ResultSet) -> Table | None:
+    table, caveats = Table("Diagnostics", _HEADER, [], facts={"profile": result_set.profile}), Caveats()
+    for row in result_set.rows:
         block: list[list[str | Value]] = []
-        for label in board.labels:
+        for label in result_set.labels:
             if (entry := row.entries.get(label)) and entry.scored:
                 for cell in entry.scored:
                     name = label + f" (seed {cell.seed})" * (len(entry.scored) > 1)
-                    single = Entry([cell], board.scorer)
+                    single = Entry([cell], result_set.scorer)
                     returned = Value(single.returned, ".1f", marks=caveats.marks(row, single))
-                    block.append([row.title, name, returned, *_facts(board, cell)])
+                    block.append([row.title, name, returned, *_facts(result_set, cell)])
         table.blocks += [block] if block else []
     table.notes = [*_NOTES, *caveats.notes()]
     return table if table.blocks else None
 
 
-def _facts(board: Board, cell: CellRecord) -> list[Value]:
-    present = [flag for predicted in board.scorer.predicted(cell) for flag in predicted.values()]
-    gold = sum(phrase.present for listed in board.scorer.gold(cell) for phrase in listed)
+def _facts(result_set: ResultSet, cell: CellRecord) -> list[Value]:
+    present = [flag for predicted in result_set.scorer.predicted(cell) for flag in predicted.values()]
+    gold = sum(phrase.present for listed in result_set.scorer.gold(cell) for phrase in listed)
     learnt, domain = cell.learnt, cell.pretrained
     given: tuple[int | None, int | None] = None, None
     if learnt:

@@ -8,11 +8,11 @@ import numpy as np
 from jinja2.utils import htmlsafe_json_dumps
 
 from bench import text
-from bench.documents import Example
-from bench.matching import merge_repeats
-from bench.reporting.board import Board, Row
+from bench.core.documents import Example
+from bench.reporting.result_set import ResultSet, Row
 from bench.scoring.metrics import aggregate
 from bench.scoring.protocols import Protocol
+from bench.text.matching import merge_repeats
 
 MAX_DOCUMENTS = 25_000
 """Of one dataset. A browser cannot hold many more."""
@@ -26,11 +26,13 @@ class Dataset(NamedTuple):
     """Each as JSON that is safe within a page."""
 
 
-def explorer_data(board: Board, row: Row, examples: Sequence[Example], protocol: Protocol) -> Dataset:
+def explorer_data(
+    result_set: ResultSet, row: Row, examples: Sequence[Example], protocol: Protocol
+) -> Dataset:
     """One row, under each system's first seed."""
-    cells = {label: row.entries[label].scored[0] for label in board.labels if row.has(label)}
-    predictions = [board.scorer.store.predictions(cell) for cell in cells.values()]
-    gold = board.scorer.gold(next(iter(cells.values())))
+    cells = {label: row.entries[label].scored[0] for label in result_set.labels if row.has(label)}
+    predictions = [result_set.scorer.store.predictions(cell) for cell in cells.values()]
+    gold = result_set.scorer.gold(next(iter(cells.values())))
     documents, chunks = [], set()
     for example, listed, *lines in islice(
         zip(examples[: row.limit], gold, *predictions, strict=True), MAX_DOCUMENTS
@@ -65,7 +67,7 @@ def explorer_data(board: Board, row: Row, examples: Sequence[Example], protocol:
         documents.append(htmlsafe_json_dumps(document, separators=(",", ":")))
     scores = []
     for cell in cells.values():
-        tally = board.scorer.tally(cell, protocol)
+        tally = result_set.scorer.tally(cell, protocol)
         scores.append(
             np.where(tally.counted, aggregate(tally.statistics("10"), protocol)[2].round(3), -1)[
                 :MAX_DOCUMENTS
@@ -73,9 +75,10 @@ def explorer_data(board: Board, row: Row, examples: Sequence[Example], protocol:
         )
     facts = {
         "title": row.title + f" (first {MAX_DOCUMENTS:,})" * (len(gold) > MAX_DOCUMENTS),
-        "systems": list(board.titles(list(cells)).values()),
+        "systems": list(result_set.titles(list(cells)).values()),
         "means": [
-            board.scorer.tally(cell, protocol).scores([10]).values.get("F1@10", 0) for cell in cells.values()
+            result_set.scorer.tally(cell, protocol).scores([10]).values.get("F1@10", 0)
+            for cell in cells.values()
         ],
         "scores": scores,
         "chunks": [text.spelled_stems(chunk, row.language) for chunk in sorted(chunks)],

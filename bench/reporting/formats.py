@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from bench import files
+from bench.io import files
 from bench.reporting.table import Table, Value
 
 _LATEX = {

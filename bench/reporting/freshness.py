@@ -4,8 +4,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from bench import files
-from bench.cache import Cache
+from bench.io import files
+from bench.io.cache import Cache
 
 _PACKAGE = Path(__file__).parents[1]
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from bench import files
+from bench.io import files
 from bench.reporting.explorer import Dataset
 from bench.reporting.figures import Outcome
 from bench.reporting.table import Table

@@ -2,9 +2,9 @@
 
 from itertools import groupby
 
-from bench.reporting.board import Board, Row
 from bench.reporting.caveats import Caveats
 from bench.reporting.papers import Published, paper_tables
+from bench.reporting.result_set import ResultSet, Row
 from bench.reporting.table import Table, Value
 from bench.scoring.protocols import find_protocol
 from bench.scoring.significance import bootstrap
@@ -23,11 +23,11 @@ _HEADER = [
 ]
 
 
-def published(board: Board) -> Table | None:
-    table = Table("Our figures beside the published ones", _HEADER, [], facts={"profile": board.profile})
+def published(result_set: ResultSet) -> Table | None:
+    table = Table("Our figures beside the published ones", _HEADER, [], facts={"profile": result_set.profile})
     caveats, protocols = Caveats(), set()
     for paper in paper_tables().values():
-        placed = [(row, f) for f in paper.figures if (row := board.whole_row(f.dataset, f.system))]
+        placed = [(row, f) for f in paper.figures if (row := result_set.whole_row(f.dataset, f.system))]
         for row, pairs in groupby(placed, key=lambda pair: pair[0]):
             figures = [f for _, f in pairs if row.entries[f.system].tallies(find_protocol(f.protocol))]
             protocols |= {figure.protocol for figure in figures}

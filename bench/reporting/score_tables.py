@@ -5,9 +5,9 @@ from dataclasses import replace
 from operator import attrgetter
 from statistics import fmean
 
-from bench.reporting.board import Board, Row, signature
 from bench.reporting.caveats import Caveats
 from bench.reporting.papers import paper_tables
+from bench.reporting.result_set import ResultSet, Row, signature
 from bench.reporting.table import Mark, Table, Value
 from bench.scoring.protocols import Protocol, find_protocol
 from bench.scoring.significance import ALPHA, RESAMPLES, bootstrap, holm
@@ -20,29 +20,32 @@ _LEGEND = (
 )
 
 
-def table2(board: Board, protocol: Protocol) -> Table | None:
+def table2(result_set: ResultSet, protocol: Protocol) -> Table | None:
     return _by_dataset(
-        "Table 2: keyphrase extraction", _Sheet(board, protocol, board.titles(board.main_labels))
+        "Table 2: keyphrase extraction",
+        _Sheet(result_set, protocol, result_set.titles(result_set.main_labels)),
     )
 
 
-def table3(board: Board, protocol: Protocol) -> Table | None:
+def table3(result_set: ResultSet, protocol: Protocol) -> Table | None:
     columns = paper_tables()["table3"].columns
-    labels = [label for name in columns for label, cell in board.systems.items() if cell.system == name]
-    labels += [label for label in board.labels if label not in (*labels, *board.main_labels)]
-    return _by_dataset("Table 3: TNT-KID's ablations", _Sheet(board, protocol, board.titles(labels, columns)))
+    labels = [label for name in columns for label, cell in result_set.systems.items() if cell.system == name]
+    labels += [label for label in result_set.labels if label not in (*labels, *result_set.main_labels)]
+    return _by_dataset(
+        "Table 3: TNT-KID's ablations", _Sheet(result_set, protocol, result_set.titles(labels, columns))
+    )
 
 
-def absent(board: Board, protocol: Protocol) -> Table | None:
+def absent(result_set: ResultSet, protocol: Protocol) -> Table | None:
     """For the systems that can find phrases that are not in the text."""
-    labels = [label for label, cell in board.systems.items() if cell.generates or cell.imported]
-    sheet = _Sheet(board, replace(protocol, gold="absent"), board.titles(labels))
+    labels = [label for label, cell in result_set.systems.items() if cell.generates or cell.imported]
+    sheet = _Sheet(result_set, replace(protocol, gold="absent"), result_set.titles(labels))
     return _by_dataset("Absent keyphrases", sheet, ("F1@5", "F1@M", "R@10"))
 
 
-def summary(board: Board, protocol: Protocol) -> Table | None:
+def summary(result_set: ResultSet, protocol: Protocol) -> Table | None:
     """Table 2's F1@10 turned on its side, which suits many systems and sorting."""
-    sheet = _Sheet(board, protocol, board.titles(board.main_labels))
+    sheet = _Sheet(result_set, protocol, result_set.titles(result_set.main_labels))
     rows = [row for row in sheet.rows if any(map(row.has, sheet.titles))]
     if not rows:
         return None
@@ -53,19 +56,21 @@ def summary(board: Board, protocol: Protocol) -> Table | None:
     return sheet.sideways("F1@10 of each system", columns, [sheet.lengths_note, *sheet.average_note])
 
 
-def transkp(board: Board) -> Table | None:
+def transkp(result_set: ResultSet) -> Table | None:
     """Systems as rows, with P, R and F1 on each of that paper's datasets."""
     paper = paper_tables()["transkp"]
     names = dict.fromkeys(figure.dataset for figure in paper.figures)
-    rows = [row for name in names for row in board.rows if row.dataset == name]
-    labels = [label for label in board.main_labels if any(label in row.entries for row in rows)]
+    rows = [row for name in names for row in result_set.rows if row.dataset == name]
+    labels = [label for label in result_set.main_labels if any(label in row.entries for row in rows)]
     if not labels:
         return None
     published = {figure.system: figure.metric.partition("@")[2] for figure in paper.figures}
-    cells = {label: board.systems[label] for label in labels}
+    cells = {label: result_set.systems[label] for label in labels}
     cutoffs = {label: published.get(cell.system, "5" if cell.k else "M") for label, cell in cells.items()}
-    titles = {label: title + " @5" * (cutoffs[label] == "5") for label, title in board.titles(labels).items()}
-    sheet = _Sheet(board, find_protocol("transkp"), titles)
+    titles = {
+        label: title + " @5" * (cutoffs[label] == "5") for label, title in result_set.titles(labels).items()
+    }
+    sheet = _Sheet(result_set, find_protocol("transkp"), titles)
     columns = {
         f"{row.title} {measure}": sheet.ranked(
             row, [f"{measure}@{cutoffs[label]}" for label in labels], test=measure == "F1"
@@ -80,11 +85,11 @@ def transkp(board: Board) -> Table | None:
 class _Sheet:
     """Some systems under one protocol. Each list of values has one for each system."""
 
-    def __init__(self, board: Board, protocol: Protocol, titles: Mapping[str, str]) -> None:
+    def __init__(self, result_set: ResultSet, protocol: Protocol, titles: Mapping[str, str]) -> None:
         self.protocol, self.titles, self.caveats = protocol, titles, Caveats()
-        self.rows = [row for row in board.rows if not row.entries.keys().isdisjoint(titles)]
-        self.facts = {"profile": board.profile, "signature": signature(protocol, self.rows)}
-        _, common = board.common(list(titles), [row for row in self.rows if row.counts_in_averages])
+        self.rows = [row for row in result_set.rows if not row.entries.keys().isdisjoint(titles)]
+        self.facts = {"profile": result_set.profile, "signature": signature(protocol, self.rows)}
+        _, common = result_set.common(list(titles), [row for row in self.rows if row.counts_in_averages])
         self.averaged = common if len(common) > 1 else []
         kind = " and not in its text" * (protocol.gold == "absent")
         self.lengths_note = f"Phrases is the mean number returned for a document{kind}."

@@ -3,23 +3,24 @@
 from collections import Counter
 from contextlib import suppress
 
-from bench import files, text
+from bench import text
+from bench.core.documents import Example
 from bench.data.cards import Card
 from bench.data.folds import Learning
-from bench.data.library import Library
+from bench.data.loader import DatasetLoader
 from bench.data.statistics import local_statistics
-from bench.documents import Example
+from bench.io import files
 from bench.results.records import DatasetRecord, DocumentRecord, GoldRecord, Overlap
 from bench.results.store import DamagedError, Store
 
 
-def record_dataset(store: Store, library: Library, card: Card) -> None:
+def record_dataset(store: Store, loader: DatasetLoader, card: Card) -> None:
     """Store the record, unless one made from the same files, or from more of them, is there."""
-    test, learning = library.test(card), card.learning_split()
+    test, learning = loader.test(card), card.learning_split()
     inputs = {
         f"{owner.name}/{name}": files.path_digest(path)
         for owner, name in card.used_splits()
-        if (path := library.local_path(owner, name))
+        if (path := loader.local_path(owner, name))
     }
     described = card.model_dump(include={"name", "domain", "caveat", "benchmark"})
     described["title"] = card.title or card.name
@@ -27,14 +28,14 @@ def record_dataset(store: Store, library: Library, card: Card) -> None:
         stored = store.dataset(card.name, test.hash)
         if inputs.items() <= stored.inputs.items() and stored.model_dump(include=set(described)) == described:
             return
-    at_hand = learning is None or library.local_path(*learning)
+    at_hand = learning is None or loader.local_path(*learning)
     store.put_dataset(
         DatasetRecord(
             **described,
             data_hash=test.hash,
             inputs=inputs,
-            statistics=local_statistics(library, card),
-            overlap=_overlap(Learning.load(library, card)) if at_hand else None,
+            statistics=local_statistics(loader, card),
+            overlap=_overlap(Learning.load(loader, card)) if at_hand else None,
             documents=list(map(_document, test.examples)),
         )
     )

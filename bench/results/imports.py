@@ -2,25 +2,26 @@
 
 from collections.abc import Sequence
 
-from bench import files, registry
+from bench.core import registry
+from bench.core.errors import InputError
 from bench.data.cards import Card
-from bench.data.library import Library
-from bench.errors import InputError
-from bench.matching import presence
+from bench.data.loader import DatasetLoader
+from bench.io import files
 from bench.results.datasets import record_dataset
 from bench.results.records import CellRecord
 from bench.results.store import Store
 from bench.text import KeyedText
+from bench.text.matching import presence
 
 
 def import_predictions(
-    store: Store, library: Library, card: Card, name: str, phrases: Sequence[list[str]], seed: int
+    store: Store, loader: DatasetLoader, card: Card, name: str, phrases: Sequence[list[str]], seed: int
 ) -> CellRecord:
     """`phrases` are those of the first test documents, or of all."""
     taken = {*registry.registered(), *(cell.label for cell in store.cells() if not cell.imported)}
     if name in taken or not name.strip():
         raise InputError(f"The name {name!r} is blank or belongs to a system that runs here. Choose another.")
-    test = library.test(card)
+    test = loader.test(card)
     lines = [
         {
             "id": e.document.id,
@@ -46,5 +47,5 @@ def import_predictions(
         data_hash=test.hash,
         partial=[test.shortfall] if test.shortfall else [],
     )
-    record_dataset(store, library, card)
+    record_dataset(store, loader, card)
     return store.put(record, lines)

@@ -5,9 +5,9 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
+from bench.core.system import DomainUse
 from bench.data.statistics import Statistics
-from bench.languages import ENGLISH
-from bench.system import DomainUse
+from bench.text.languages import ENGLISH
 
 FORMAT = 1
 """A change that old records cannot be read under raises this, and comes with a tested migration."""

@@ -6,11 +6,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from bench.matching import Gold, Predicted, match_predictions
 from bench.results.records import CellRecord, Status
 from bench.results.store import Store
 from bench.scoring.metrics import Scores, Tally
 from bench.scoring.protocols import Protocol
+from bench.text.matching import Gold, Predicted, match_predictions
 
 
 @dataclass(frozen=True)

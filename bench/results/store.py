@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from bench import files
-from bench.errors import InputError
+from bench.core.errors import InputError
+from bench.io import files
 from bench.results.records import FORMAT, CellRecord, DatasetRecord, now
 
 T = TypeVar("T")

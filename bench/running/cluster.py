@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from bench import devices, progress
-from bench.errors import BenchError, InputError
+from bench.core import devices, progress
+from bench.core.errors import BenchError, InputError
 from bench.running import workers
-from bench.running.tasks import Done, Task
+from bench.running.tasks import Task, TaskResult
 from bench.running.workers import Slot
 
 GPU = "GPU"
@@ -50,7 +50,7 @@ class Cluster:
     def slot(self, threaded: bool) -> Slot:
         return Slot("cuda" if self.has_gpu else "cpu", self._threads) if threaded else Slot("cpu", 1)
 
-    def perform(self, tasks: Sequence[Task], threaded: bool) -> Iterator[tuple[int, Done | BenchError]]:
+    def perform(self, tasks: Sequence[Task], threaded: bool) -> Iterator[tuple[int, TaskResult | BenchError]]:
         from distributed import as_completed
 
         slot = self.slot(threaded)
@@ -82,7 +82,7 @@ async def _greet(address: str) -> None:
         await asyncio.wait_for(scheduler.identity(), _CONNECT_SECONDS)
 
 
-def _perform(packed: bytes, slot: Slot) -> Done | BenchError:
+def _perform(packed: bytes, slot: Slot) -> TaskResult | BenchError:
     """In a process of its own, as on one machine, so that time limits and crashes are handled alike."""
     # Dask's workers are daemons, which multiprocessing allows no children for fear of orphans. Ours end
     # with their parent.

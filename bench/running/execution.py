@@ -5,22 +5,22 @@ import platform
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from bench import progress
-from bench.cache import Cache
+from bench.core import progress
+from bench.core.documents import Example
+from bench.core.errors import BenchError
 from bench.data.folds import NO_FOLD
-from bench.data.library import Library
-from bench.documents import Example
-from bench.errors import BenchError
-from bench.matching import match_gold
+from bench.data.loader import DatasetLoader
+from bench.io.cache import Cache
 from bench.results.datasets import record_dataset
 from bench.results.records import CellRecord, Failure, Learnt, Pretrained, Timings, now
 from bench.results.store import Store
 from bench.running import identity
-from bench.running.models import Lesson
+from bench.running.models import TrainingJob
 from bench.running.plan import Cell
-from bench.running.tasks import Done, Task
+from bench.running.tasks import Task, TaskResult
 from bench.running.workers import Pool
 from bench.text import KeyedText
+from bench.text.matching import match_gold
 
 log = logging.getLogger("bench")
 _STRETCH = 1_000
@@ -32,13 +32,13 @@ class _Work:
     cell: Cell
     examples: Sequence[Example]
     tasks: list[Task]
-    done: dict[int, Done] = field(default_factory=dict)
+    done: dict[int, TaskResult] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Executor:
     store: Store
-    library: Library
+    loader: DatasetLoader
     cache: Cache
     pool: Pool
     timeout: float
@@ -46,7 +46,7 @@ class Executor:
     def execute(self, cells: Sequence[Cell]) -> None:
         """Leave every cell's record stored, whether it was reused, computed, skipped or failed."""
         for card in {cell.card.name: cell.card for cell in cells if cell.stored or cell.pending}.values():
-            record_dataset(self.store, self.library, card)
+            record_dataset(self.store, self.loader, card)
         for message in dict.fromkeys(str(cell.error) for cell in cells if cell.error):
             log.warning("%s", message)
         for cell in cells:
@@ -68,7 +68,7 @@ class Executor:
         assert cell.test is not None
         record = cell.record
         examples = cell.test.examples[: record.limit]
-        parts: list[tuple[Lesson | None, Sequence[int]]] = []
+        parts: list[tuple[TrainingJob | None, Sequence[int]]] = []
         further = None
         if cell.learning:
             try:
@@ -78,12 +78,12 @@ class Executor:
                 self._fail(cell, error)
             for fold in folds:
                 if tested := [index for index in fold.test if index < len(examples)]:
-                    lesson = Lesson(fold, cell.domain, record.seed)
+                    lesson = TrainingJob(fold, cell.domain, record.seed)
                     if cell.further:
                         lesson, further = replace(lesson, fold=NO_FOLD), lesson
                     parts.append((lesson, tested))
         else:
-            shared = Lesson(NO_FOLD, cell.domain, record.seed) if cell.learns else None
+            shared = TrainingJob(NO_FOLD, cell.domain, record.seed) if cell.learns else None
             parts = [
                 (shared, range(len(examples))[at : at + _STRETCH]) for at in range(0, len(examples), _STRETCH)
             ]
@@ -108,7 +108,7 @@ class Executor:
             )
         return _Work(cell, examples, tasks)
 
-    def _collect(self, work: _Work, number: int, outcome: Done | BenchError, threads: int) -> bool:
+    def _collect(self, work: _Work, number: int, outcome: TaskResult | BenchError, threads: int) -> bool:
         """Take one task's outcome, and say whether that ends its cell."""
         if work.cell.error:
             return False
@@ -136,7 +136,7 @@ class Executor:
         cell.record = self.store.put(cell.record.model_copy(update={"requested": now()}))
 
 
-def _complete(work: _Work, outcomes: Sequence[Done], failures: list[Failure]) -> CellRecord:
+def _complete(work: _Work, outcomes: Sequence[TaskResult], failures: list[Failure]) -> CellRecord:
     record = work.cell.record.model_copy(update={"created": now(), "requested": now(), "failures": failures})
     if failures:
         record.status = "failed"
@@ -169,7 +169,7 @@ def _complete(work: _Work, outcomes: Sequence[Done], failures: list[Failure]) ->
     return record
 
 
-def _timings(outcomes: Sequence[Done], *, shared: bool) -> Timings:
+def _timings(outcomes: Sequence[TaskResult], *, shared: bool) -> Timings:
     fits = [done.fitted.seconds for done in outcomes if done.fitted]
     calls = [done.extraction.calls for done in outcomes]
     warm = [call for made in calls for call in made[1:] or made]

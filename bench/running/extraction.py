@@ -12,12 +12,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from bench import progress
-from bench.documents import Document, Keyphrase
-from bench.errors import UnavailableError
-from bench.matching import presence
-from bench.system import System
+from bench.core import progress
+from bench.core.documents import Document, Keyphrase
+from bench.core.errors import UnavailableError
+from bench.core.system import System
 from bench.text import KeyedText
+from bench.text.matching import presence
 
 _BATCH = 128
 _CHARACTERS_PER_TIMEOUT = 100_000

@@ -7,12 +7,13 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from bench import files, text
-from bench.errors import InputError
-from bench.registry import Recipe
-from bench.system import System
+from bench import text
+from bench.core.errors import InputError
+from bench.core.registry import Recipe
+from bench.core.system import System
+from bench.io import files
 
-_BUILT_IN = ("bench", "systems", "builtins", "abc", "typing")
+_BUILT_IN = ("bench", "builtins", "abc", "typing")
 
 
 def fingerprint(system: System) -> str:

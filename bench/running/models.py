@@ -7,15 +7,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-from bench import files
-from bench.cache import Cache
+from bench.core.errors import BenchError
+from bench.core.system import Diagnostics, System
+from bench.core.training import Training
 from bench.data.domain import Domain
 from bench.data.folds import Fold
-from bench.data.library import Split, examples_digest
-from bench.errors import BenchError
+from bench.data.loader import Split, examples_digest
+from bench.io import files
+from bench.io.cache import Cache
 from bench.running.identity import fingerprint
-from bench.system import Diagnostics, System
-from bench.training import Training
 
 
 class Fitted(NamedTuple):
@@ -25,7 +25,7 @@ class Fitted(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingJob:
     """What one model learns from."""
 
     fold: Fold
@@ -33,7 +33,7 @@ class Lesson:
     domain: Domain | None
     seed: int
 
-    def teach(self, system: System, cache: Cache) -> Fitted:
+    def fit(self, system: System, cache: Cache) -> Fitted:
         """Leave `system` fitted. Equal lessons share one model, whichever datasets they are for."""
         domain = self._domain(system)
         census = domain.census(cache) if domain else None

@@ -6,28 +6,28 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from bench import files
+from bench.core.errors import BenchError, InputError, UnavailableError
+from bench.core.registry import Recipe
+from bench.core.system import DomainUse, System
 from bench.data.cards import Card, bundled_cards
 from bench.data.domain import Domain, domain_name, load_domain
 from bench.data.folds import Learning
-from bench.data.library import Library, Split
-from bench.errors import BenchError, InputError, UnavailableError
-from bench.registry import Recipe
+from bench.data.loader import DatasetLoader, Split
+from bench.io import files
 from bench.results.records import CellRecord
 from bench.results.store import DamagedError, Store
 from bench.running import identity
 from bench.running.extraction import describe
-from bench.running.request import Wanted
-from bench.system import DomainUse, System
+from bench.running.request import Requested
 
 log = logging.getLogger("bench")
 
 
-class Materials:
+class TrainingData:
     """What systems learn from, loaded once for all the cells that share it."""
 
-    def __init__(self, library: Library, corpora: Mapping[str, Sequence[Path]]) -> None:
-        self.library = library
+    def __init__(self, loader: DatasetLoader, corpora: Mapping[str, Sequence[Path]]) -> None:
+        self.loader = loader
         self._corpora = corpora
         self._learning: dict[tuple[str, tuple[str, ...]], Learning] = {}
         self._domains: dict[tuple[str, str | None, bool, tuple[Path, ...]], Domain | None] = {}
@@ -35,7 +35,7 @@ class Materials:
     def learning(self, card: Card, system: System) -> Learning:
         key = card.name, system.large_splits
         if key not in self._learning:
-            self._learning[key] = Learning.load(self.library, card, system.large_splits)
+            self._learning[key] = Learning.load(self.loader, card, system.large_splits)
         return self._learning[key]
 
     def domain(self, card: Card, system: System) -> Domain | None:
@@ -45,7 +45,7 @@ class Materials:
         corpora = tuple(self._corpora.get(name, ())) if use == "text" else ()
         key = name, None if card.name in bundled_cards() else card.name, large, corpora
         if key not in self._domains:
-            self._domains[key] = load_domain(self.library, card, corpora, large=large)
+            self._domains[key] = load_domain(self.loader, card, corpora, large=large)
         domain = self._domains[key]
         if domain and use == "labels" and not domain.streams:
             own = self.learning(card, system).description
@@ -90,7 +90,7 @@ class Cell:
 
 @dataclass
 class Planner:
-    materials: Materials
+    training_data: TrainingData
     store: Store
     limit: int | None
     k: int
@@ -98,7 +98,7 @@ class Planner:
     _lacking: dict[str, UnavailableError | None] = field(default_factory=dict)
 
     def plan(
-        self, systems: Sequence[Wanted[Recipe]], datasets: Sequence[Wanted[Card]], seeds: Sequence[int]
+        self, systems: Sequence[Requested[Recipe]], datasets: Sequence[Requested[Card]], seeds: Sequence[int]
     ) -> list[Cell]:
         # Mistakes in settings come out before anything is downloaded.
         self._systems = {wanted.item.name: _prepare(wanted.item) for wanted in systems}
@@ -106,7 +106,7 @@ class Planner:
             self._cell(system, dataset, seed) for dataset in datasets for system in systems for seed in seeds
         ]
 
-    def _cell(self, wanted: Wanted[Recipe], dataset: Wanted[Card], seed: int) -> Cell:
+    def _cell(self, wanted: Requested[Recipe], dataset: Requested[Card], seed: int) -> Cell:
         recipe, card = wanted.item, dataset.item
         record = CellRecord(
             system=recipe.name,
@@ -152,14 +152,14 @@ class Planner:
         cell.threaded, cell.learns, cell.domain_use = system.threaded, system.learns, system.domain_use
 
     def _load(self, cell: Cell, system: System | None) -> None:
-        cell.test = test = self.materials.library.test(cell.card)
+        cell.test = test = self.training_data.loader.test(cell.card)
         cell.record.data_hash = test.hash
         if self.limit and self.limit >= len(test.examples):
             cell.record.limit = None
         if system and system.learns:
-            cell.domain = self.materials.domain(cell.card, system)
+            cell.domain = self.training_data.domain(cell.card, system)
             if cell.domain_use != "only":
-                cell.learning = self.materials.learning(cell.card, system)
+                cell.learning = self.training_data.learning(cell.card, system)
             elif cell.domain is None:
                 raise UnavailableError(
                     f"it learns from its domain's labelled splits, and {domain_name(cell.card)} has none",
@@ -167,7 +167,7 @@ class Planner:
                 )
             elif cell.card.name in system.further_datasets and cell.card.learning_split():
                 with suppress(UnavailableError):
-                    cell.learning, cell.further = self.materials.learning(cell.card, system), True
+                    cell.learning, cell.further = self.training_data.learning(cell.card, system), True
         used = [test, *(cell.learning.sources if cell.learning and not cell.further else ())]
         cell.record.partial = list(dict.fromkeys(split.shortfall for split in used if split.shortfall))
 
@@ -189,7 +189,7 @@ class Planner:
                 return
         except DamagedError as error:
             log.warning("%s This run computes it again.", error.fault)
-        if not self.materials.library.downloads and (downloads := system.downloads()):
+        if not self.training_data.loader.downloads and (downloads := system.downloads()):
             cell.downloads = downloads
         elif lacking := self._requirement(system):
             cell.fail(lacking, optional=cell.optional)

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from bench import registry
+from bench.core import registry
+from bench.core.errors import InputError, unknown
+from bench.core.registry import Recipe, Reference
+from bench.core.saved import is_saved_model
 from bench.data import cards
 from bench.data.cards import Card
 from bench.data.domain import domain_name
-from bench.errors import InputError, unknown
-from bench.registry import Recipe, Reference
-from bench.saved import is_saved_model
 
 T = TypeVar("T")
 Systems = Reference | Iterable[Reference]
@@ -22,7 +22,7 @@ Corpora = Mapping[str, str | Path | Iterable[str | Path]]
 
 
 @dataclass(frozen=True)
-class Wanted(Generic[T]):
+class Requested(Generic[T]):
     item: T
     by_name: bool
     """If it cannot be had, what was asked for by name has failed; what a group brought in is skipped."""
@@ -30,11 +30,11 @@ class Wanted(Generic[T]):
 
 def resolve_systems(
     systems: Systems, profile: str, settings: Mapping[str, Mapping[str, Any]]
-) -> list[Wanted[Recipe]]:
-    def expand(reference: Any) -> list[Wanted[Recipe]]:
+) -> list[Requested[Recipe]]:
+    def expand(reference: Any) -> list[Requested[Recipe]]:
         if isinstance(reference, str) and reference not in registry.registered():
             if members := registry.groups().get(reference):
-                return [Wanted(Recipe(name, profile), False) for name in members]
+                return [Requested(Recipe(name, profile), False) for name in members]
             if is_saved_model(reference):
                 raise InputError(
                     f"{reference} is a saved model, which may have seen test documents. Use "
@@ -49,23 +49,23 @@ def resolve_systems(
             if registry.find_class(recipe.name) is not reference:
                 raise InputError(f"{recipe.name!r} is a registered system. Give your class another `name`.")
             recipe = Recipe(recipe.name, profile)
-        return [Wanted(recipe, True)]
+        return [Requested(recipe, True)]
 
     wanted = _distinct("systems", systems, expand)
     for name in settings:
         if name not in wanted:
             raise unknown("system of this run", name, wanted)
     return [
-        Wanted(Recipe(w.item.reference, profile, settings.get(name, {})), w.by_name)
+        Requested(Recipe(w.item.reference, profile, settings.get(name, {})), w.by_name)
         for name, w in wanted.items()
     ]
 
 
-def resolve_datasets(datasets: Datasets) -> list[Wanted[Card]]:
-    def expand(name: Any) -> list[Wanted[Card]]:
+def resolve_datasets(datasets: Datasets) -> list[Requested[Card]]:
+    def expand(name: Any) -> list[Requested[Card]]:
         if isinstance(name, str) and name in cards.groups():
-            return [Wanted(card, False) for card in cards.groups()[name]]
-        return [Wanted(cards.find_card(name), True)]
+            return [Requested(card, False) for card in cards.groups()[name]]
+        return [Requested(cards.find_card(name), True)]
 
     return list(_distinct("datasets", datasets, expand).values())
 
@@ -93,14 +93,16 @@ def names(given: Any) -> list[Any]:
     return [given] if isinstance(given, str | Path | type | Card) else list(given)
 
 
-def _distinct(kind: str, given: Any, expand: Callable[[Any], list[Wanted[Any]]]) -> dict[str, Wanted[Any]]:
-    found: dict[str, Wanted[Any]] = {}
+def _distinct(
+    kind: str, given: Any, expand: Callable[[Any], list[Requested[Any]]]
+) -> dict[str, Requested[Any]]:
+    found: dict[str, Requested[Any]] = {}
     for name in names(given):
         for wanted in expand(name):
             earlier = found.get(wanted.item.name, wanted)
             if earlier.item != wanted.item:
                 raise InputError(f"Two {kind} are called {wanted.item.name!r}. Rename one of them.")
-            found[wanted.item.name] = Wanted(wanted.item, wanted.by_name or earlier.by_name)
+            found[wanted.item.name] = Requested(wanted.item, wanted.by_name or earlier.by_name)
     if not found:
         raise InputError(f"No {kind} were named. `bench list` shows what there is.")
     return found

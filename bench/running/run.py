@@ -8,15 +8,15 @@ from typing import Any
 
 from loky import cpu_count
 
-from bench import defaults, devices
-from bench.cache import Cache, default_root
-from bench.data.library import Library
-from bench.errors import InputError
+from bench.core import defaults, devices
+from bench.core.errors import InputError
+from bench.data.loader import DatasetLoader
+from bench.io.cache import Cache, default_root
 from bench.results.store import Store
 from bench.running import request
 from bench.running.cluster import Cluster
 from bench.running.execution import Executor
-from bench.running.plan import Cell, Materials, Planner
+from bench.running.plan import Cell, Planner, TrainingData
 from bench.running.workers import Machine, Pool
 
 _MAX_SEED = 2**32 - 1
@@ -62,19 +62,19 @@ class Run:
             else Machine(jobs, devices.resolve(self.device))
         )
 
-    def plan(self, library: Library, pool: Pool) -> tuple[list[Cell], str]:
+    def plan(self, loader: DatasetLoader, pool: Pool) -> tuple[list[Cell], str]:
         """The cells, and the profile that they are in."""
         profile = devices.resolve_profile(self.profile or ("paper" if pool.has_gpu else "cpu"), None)
         systems = request.resolve_systems(self.systems, profile, self.settings)
         datasets = request.resolve_datasets(self.datasets)
         corpora = request.resolve_corpora(self.corpora, [dataset.item for dataset in datasets])
-        planner = Planner(Materials(library, corpora), Store(self.results), self.limit, self.k)
+        planner = Planner(TrainingData(loader, corpora), Store(self.results), self.limit, self.k)
         return planner.plan(systems, datasets, list(dict.fromkeys(self.seeds))), profile
 
-    def execute(self, library: Library) -> tuple[list[Cell], str]:
+    def execute(self, loader: DatasetLoader) -> tuple[list[Cell], str]:
         with closing(self.open_pool()) as pool:
-            cells, profile = self.plan(library, pool)
-            Executor(Store(self.results), library, self.cache, pool, self.timeout).execute(cells)
+            cells, profile = self.plan(loader, pool)
+            Executor(Store(self.results), loader, self.cache, pool, self.timeout).execute(cells)
         return cells, profile
 
 

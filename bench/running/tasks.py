@@ -10,17 +10,17 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from bench.cache import Cache
-from bench.documents import Document
-from bench.errors import BenchError, UnavailableError
-from bench.registry import Recipe
+from bench.core.documents import Document
+from bench.core.errors import BenchError, UnavailableError
+from bench.core.registry import Recipe
+from bench.core.system import Diagnostics
+from bench.io.cache import Cache
 from bench.running.extraction import Extraction, Journal, Line, describe, extract_all
-from bench.running.models import Fitted, Lesson, as_json
-from bench.system import Diagnostics
+from bench.running.models import Fitted, TrainingJob, as_json
 
 
 @dataclass(frozen=True)
-class Done:
+class TaskResult:
     extraction: Extraction
     characters_read: list[int]
     fitted: Fitted | None
@@ -37,17 +37,17 @@ class Task:
 
     title: str
     recipe: Recipe
-    lesson: Lesson | None
+    lesson: TrainingJob | None
     documents: tuple[Document, ...]
     k: int | None
     seed: int
     cache: Cache
     timeout: float
-    further: Lesson | None = None
+    further: TrainingJob | None = None
     suspects: frozenset[int] = frozenset()
     fatal: Mapping[int, str] = field(default_factory=dict)
 
-    def __call__(self, device: str, journal: Journal) -> Done | BenchError:
+    def __call__(self, device: str, journal: Journal) -> TaskResult | BenchError:
         try:
             return self._perform(device, journal)
         except UnavailableError as error:
@@ -59,11 +59,11 @@ class Task:
                 traceback.print_exc()  # A system's author needs to see where it broke.
             return BenchError(describe(error))
 
-    def _perform(self, device: str, journal: Journal) -> Done:
+    def _perform(self, device: str, journal: Journal) -> TaskResult:
         self._seed()
         system = self.recipe.build(device)
         system.benchmarking = True
-        fitted = self.lesson.teach(system, self.cache) if self.lesson else None
+        fitted = self.lesson.fit(system, self.cache) if self.lesson else None
         self._seed()  # Again, so that it does not matter whether the model came from the cache.
 
         def extract() -> Extraction:
@@ -89,7 +89,7 @@ class Task:
             with TemporaryDirectory() as scratch:
                 system.train_further(self.further.training(system, self.cache, Path(scratch)), observe)
         torch = sys.modules.get("torch")
-        return Done(
+        return TaskResult(
             extraction,
             [read.get(doc.id, len(doc.text)) for doc in self.documents],
             fitted,

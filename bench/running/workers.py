@@ -16,10 +16,10 @@ from typing import NamedTuple, Protocol
 import cloudpickle
 from loky.backend import get_context
 
-from bench import defaults, progress
-from bench.errors import BenchError
+from bench.core import defaults, progress
+from bench.core.errors import BenchError
 from bench.running.extraction import Journal
-from bench.running.tasks import Done, Task
+from bench.running.tasks import Task, TaskResult
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 _MAX_FATAL_DOCUMENTS = 5
@@ -42,7 +42,7 @@ class Pool(Protocol):
     def slot(self, threaded: bool) -> Slot:
         """What a task of this kind is given."""
 
-    def perform(self, tasks: Sequence[Task], threaded: bool) -> Iterator[tuple[int, Done | BenchError]]:
+    def perform(self, tasks: Sequence[Task], threaded: bool) -> Iterator[tuple[int, TaskResult | BenchError]]:
         """Each task's index and outcome, as it ends."""
 
     def close(self) -> None: ...
@@ -63,7 +63,7 @@ class Machine:
         # Always the same number of threads, however many tasks there are, because float sums depend on it.
         return Slot(self.devices[0], max(1, self.jobs // len(self.devices))) if threaded else Slot("cpu", 1)
 
-    def perform(self, tasks: Sequence[Task], threaded: bool) -> Iterator[tuple[int, Done | BenchError]]:
+    def perform(self, tasks: Sequence[Task], threaded: bool) -> Iterator[tuple[int, TaskResult | BenchError]]:
         slot = self.slot(threaded)
         slots = (
             [slot._replace(device=device) for device in self.devices]
@@ -80,7 +80,7 @@ class Machine:
         """Workers end with each call of `perform`."""
 
 
-def _perform(tasks: Sequence[Task], idle: list["_Worker"]) -> Iterator[tuple[int, Done | BenchError]]:
+def _perform(tasks: Sequence[Task], idle: list["_Worker"]) -> Iterator[tuple[int, TaskResult | BenchError]]:
     waiting = deque(enumerate(tasks))
     busy: dict[object, tuple[_Worker, int, Task]] = {}
     try:
@@ -146,7 +146,7 @@ class _Worker:
         except ConnectionError:
             return  # It has died, which `receive` reports.
 
-    def receive(self) -> progress.Update | Done | BenchError:
+    def receive(self) -> progress.Update | TaskResult | BenchError:
         try:
             return self.pipe.recv()
         except (EOFError, OSError):

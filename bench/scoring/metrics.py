@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from bench.errors import InputError
-from bench.matching import Gold, Predicted, merge_repeats
+from bench.core.errors import InputError
 from bench.scoring.protocols import Protocol
+from bench.text.matching import Gold, Predicted, merge_repeats
 
 Floats = NDArray[np.float64]
 CUTOFFS = ("5", "10", "M", "O")

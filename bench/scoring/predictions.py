@@ -4,9 +4,9 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from bench.core.errors import InputError
 from bench.data.formats.folders import split_line
-from bench.errors import InputError
-from bench.textfiles import format_suffix, located, read_id, read_json_lines, read_lines
+from bench.io.textfiles import format_suffix, located, read_id, read_json_lines, read_lines
 
 Source = str | Path | Mapping[Any, Sequence[Any]]
 

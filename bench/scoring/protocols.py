@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 from bench import text
-from bench.errors import unknown
-from bench.languages import ENGLISH, stemmer_name
+from bench.core.errors import unknown
+from bench.text.languages import ENGLISH, stemmer_name
 
 VERSION = 1
 """Raised whenever any protocol gives any input another score."""

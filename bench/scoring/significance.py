@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bench.errors import InputError
+from bench.core.errors import InputError
 from bench.scoring.metrics import Floats, Tally, aggregate, parse_cutoffs
 
 RESAMPLES = 5_000

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from bench import Document, Keyphrase, Settings, System, Training
-from bench.documents import as_document
-from bench.system import Diagnostics, check_k
+from bench.core.documents import as_document
+from bench.core.system import Diagnostics, check_k
 
 if TYPE_CHECKING:
-    from systems.neural.network import Network
-    from systems.neural.tagger import Tagger  # noqa: F401 (named in a base class)
+    from .network import Network
+    from .tagger import Tagger  # noqa: F401 (named in a base class)
 
 N = TypeVar("N", bound="Network")
 CRF_BIASES = (0.0, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0)
@@ -110,7 +110,7 @@ class TaggerSystem(NeuralSystem["Tagger"]):
     settings: TaggerSettings
 
     def fit(self, training: Training) -> Diagnostics:
-        from systems.neural.fine_tuning import fine_tune
+        from .fine_tuning import fine_tune
 
         self._model, diagnostics = fine_tune(resolve_name(self.network), self.settings, training)
         return diagnostics

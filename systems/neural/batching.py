@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from systems.words import Token, characters_covered
+from ..common.words import Token, characters_covered
 
 Ints = NDArray[np.int64]
 NO_WORD = -1

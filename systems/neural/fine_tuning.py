@@ -5,12 +5,13 @@ import torch
 from torch import Tensor
 
 from bench import InputError, Training
-from bench.system import Diagnostics
-from systems.neural.base import TaggerSettings
-from systems.neural.batching import Ints, collate, pad, training_batches
-from systems.neural.loop import Objective, Regime, train
-from systems.neural.tagger import Tagger
-from systems.neural.validation import Judge
+from bench.core.system import Diagnostics
+
+from .base import TaggerSettings
+from .batching import Ints, collate, pad, training_batches
+from .loop import Objective, TrainConfig, train
+from .tagger import Tagger
+from .validation import Validator
 
 
 def fine_tune(
@@ -33,10 +34,10 @@ def fine_tune(
     selection = training.selection[: settings.selection_documents]
     texts = [model.encode(e.document.text, e.language, whole=settings.windows) for e in selection]
 
-    judge = Judge(selection)
+    validator = Validator(selection)
 
     def validate() -> float:
-        scores = [judge.score(extracted) for extracted in model.extract_with(texts, settings.biases)]
+        scores = [validator.score(extracted) for extracted in model.extract_with(texts, settings.biases)]
         model.bias.copy_(torch.tensor(settings.biases[int(np.argmax(scores))]))
         return max(scores)
 
@@ -46,6 +47,6 @@ def fine_tune(
         loss,
         validate if selection else None,
     )
-    history = train(model, objective, Regime.of(settings), training.seed, training.scratch)
+    history = train(model, objective, TrainConfig.of(settings), training.seed, training.scratch)
     model.cache = None
     return model, {**diagnostics, **history, "bias": model.bias.item()}

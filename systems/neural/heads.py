@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from systems.neural.crf import Crf
-from systems.neural.tags import INSIDE
+from .crf import Crf
+from .tags import INSIDE
 
 
 class SoftmaxHead(nn.Module):

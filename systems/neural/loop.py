@@ -14,10 +14,12 @@ from safetensors import safe_open
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
-from bench import files, progress
-from bench.errors import BenchError
-from bench.system import Diagnostics
-from systems.neural.base import NeuralSettings
+from bench.core import progress
+from bench.core.errors import BenchError
+from bench.core.system import Diagnostics
+from bench.io import files
+
+from .base import NeuralSettings
 
 T = TypeVar("T")
 CHECKPOINT_SECONDS = 30.0
@@ -25,7 +27,7 @@ _CURVE_POINTS = 100
 
 
 @dataclass(frozen=True)
-class Regime:
+class TrainConfig:
     epochs: int
     learning_rate: float
     warmup_steps: int
@@ -82,7 +84,9 @@ class _State:
         return max(ranked)[1] if ranked else self.epoch
 
 
-def train(model: nn.Module, objective: Objective[T], regime: Regime, seed: int, scratch: Path) -> Diagnostics:
+def train(
+    model: nn.Module, objective: Objective[T], config: TrainConfig, seed: int, scratch: Path
+) -> Diagnostics:
     """Train `model` where it lies. After a kill, the same call goes on from `scratch` to the same end."""
     device = next(model.parameters()).device
     parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
@@ -93,13 +97,13 @@ def train(model: nn.Module, objective: Objective[T], regime: Regime, seed: int, 
     optimiser = torch.optim.Adam([{"params": group} for group in groups.values()], fused=True)
     checkpoint = scratch / "checkpoint.safetensors"
     state, best = _restore(checkpoint, model, optimiser) if checkpoint.exists() else (_State(), {})
-    mixed = regime.mixed_precision and has_bfloat16(device)
+    mixed = config.mixed_precision and has_bfloat16(device)
 
     def epoch_batches(epoch: int) -> Sequence[T]:
         return objective.batches(np.random.default_rng([seed, 0, epoch]))
 
-    total = sum(len(epoch_batches(epoch)) for epoch in range(regime.epochs))
-    total = min(total, regime.max_steps or total)
+    total = sum(len(epoch_batches(epoch)) for epoch in range(config.epochs))
+    total = min(total, config.max_steps or total)
     # Losses stay on the device between points of the curve, so that no step waits for it.
     losses = [torch.tensor(value, device=device) for value in state.unlogged]
     interval = math.ceil(total / _CURVE_POINTS)
@@ -118,7 +122,7 @@ def train(model: nn.Module, objective: Objective[T], regime: Regime, seed: int, 
         losses.clear()
 
     with progress.activity(objective.name, total, state.step) as advance:
-        while state.step < total and state.epoch - state.best_epoch < (regime.patience or math.inf):
+        while state.step < total and state.epoch - state.best_epoch < (config.patience or math.inf):
             model.train()
             for batch in epoch_batches(state.epoch)[state.batch :][: total - state.step]:
                 if time.monotonic() - saved >= CHECKPOINT_SECONDS:
@@ -131,9 +135,9 @@ def train(model: nn.Module, objective: Objective[T], regime: Regime, seed: int, 
                 with torch.autocast(device.type, dtype=torch.bfloat16, enabled=mixed):
                     loss = objective.loss(batch, generator)
                 loss.backward()
-                nn.utils.clip_grad_norm_(parameters, regime.gradient_norm, foreach=True)
+                nn.utils.clip_grad_norm_(parameters, config.gradient_norm, foreach=True)
                 for multiple, group in zip(groups, optimiser.param_groups, strict=True):
-                    group["lr"] = multiple * regime.rate(state.step, total)
+                    group["lr"] = multiple * config.rate(state.step, total)
                 optimiser.step()
                 optimiser.zero_grad()
                 losses.append(loss.detach().float())

@@ -7,7 +7,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import nn
 
-from systems.neural.loop import portable
+from .loop import portable
 
 WEIGHTS = "weights.safetensors"
 

@@ -9,15 +9,16 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from bench import Example, Keyphrase, Training
-from bench.cache import Cache
-from bench.languages import ENGLISH
-from bench.system import Diagnostics
-from systems.neural import tags
-from systems.neural.base import TaggerSettings
-from systems.neural.batching import NO_WORD, Batch, Encoded, Ints, Window, collate, prediction_batches, slide
-from systems.neural.heads import CrfHead, SoftmaxHead
-from systems.neural.network import Network
-from systems.words import Token, split_words
+from bench.core.system import Diagnostics
+from bench.io.cache import Cache
+from bench.text.languages import ENGLISH
+
+from ..common.words import Token, split_words
+from . import tags
+from .base import TaggerSettings
+from .batching import NO_WORD, Batch, Encoded, Ints, Window, collate, prediction_batches, slide
+from .heads import CrfHead, SoftmaxHead
+from .network import Network
 
 
 class Tagger(Network):

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from bench import Keyphrase
 from bench.text import KeyedText
-from systems.neural.batching import Ints
-from systems.words import Token, phrase_key, spell
+
+from ..common.words import Token, phrase_key, spell
+from .batching import Ints
 
 OUTSIDE, INSIDE, BEGIN = 0, 1, 2
 MAX_WORDS = 4

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from systems.neural.batching import Ints
-from systems.words import Token
+from ..common.words import Token
+from .batching import Ints
 
 
 class Tokenizer:

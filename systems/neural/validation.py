@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 
-from bench import Example, Keyphrase, matching
+from bench import Example, Keyphrase
 from bench.scoring.metrics import Tally
 from bench.scoring.protocols import find_protocol
-from bench.text import KeyedText
+from bench.text import KeyedText, matching
 
 
-class Judge:
+class Validator:
     """F1@10 under `present`, on documents that were held out for selection."""
 
     def __init__(self, selection: Sequence[Example]) -> None:

@@ -7,8 +7,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
-from bench import Example, files
-from systems.words import split_words
+from bench import Example
+from bench.io import files
+
+from ..common.words import split_words
 
 PAD, UNKNOWN, EOS, MASK = range(4)
 SPECIALS = 4

@@ -8,12 +8,13 @@ import numpy as np
 import torch
 
 from bench import Training
-from bench.system import Diagnostics
-from systems.neural.base import TaggerSettings
-from systems.neural.batching import Ints
-from systems.neural.tagger import Tagger
-from systems.neural.vocabulary import WordVocabulary, count_words
-from systems.words import Token
+from bench.core.system import Diagnostics
+
+from ..common.words import Token
+from .base import TaggerSettings
+from .batching import Ints
+from .tagger import Tagger
+from .vocabulary import WordVocabulary, count_words
 
 
 class WordTagger(Tagger):

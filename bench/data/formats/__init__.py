@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from bench.core.errors import InputError
 from bench.data.formats import folders, json_files, tables
 from bench.data.reading import Reading
-from bench.errors import InputError
-from bench.textfiles import Located, format_suffix
+from bench.io.textfiles import Located, format_suffix
 
 READERS: dict[str, Callable[[Path, Reading], Iterator[Located]]] = {
     ".jsonl": json_files.read,

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from bench.core.errors import InputError
 from bench.data.reading import Reading
-from bench.errors import InputError
-from bench.textfiles import Located, read_lines
+from bench.io.textfiles import Located, read_lines
 
 _PAIRS = [("*.abstr", "*.uncontr"), ("docsutf8/*.txt", "keys/*.key"), ("*.txt", "*.key")]
 """Hulth's layout, LIAAD's, and a text beside its keys."""

@@ -6,10 +6,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from bench.core.errors import InputError
 from bench.data import fields
 from bench.data.reading import Reading
-from bench.errors import InputError
-from bench.textfiles import Located, parse_json, read_json_lines, read_lines
+from bench.io.textfiles import Located, parse_json, read_json_lines, read_lines
 
 
 def read(path: Path, reading: Reading) -> Iterator[Located]:

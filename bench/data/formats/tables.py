@@ -9,11 +9,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from bench.core.documents import MAX_DOCUMENT_CHARACTERS
+from bench.core.errors import InputError, unknown
 from bench.data import fields
 from bench.data.reading import Reading
-from bench.documents import MAX_DOCUMENT_CHARACTERS
-from bench.errors import InputError, unknown
-from bench.textfiles import Located, read_lines
+from bench.io.textfiles import Located, read_lines
 
 _DELIMITERS = ",;\t|"
 _TITLE_ROWS = 50

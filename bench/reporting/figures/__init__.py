@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from bench import files
-from bench.reporting.board import Board
+from bench.io import files
 from bench.reporting.figures import curves, rivalry, systems
 from bench.reporting.figures.canvas import Drawing, MissingInputError, styled
 from bench.reporting.formats import escape_markdown
+from bench.reporting.result_set import ResultSet
 from bench.scoring.protocols import Protocol
 
 
@@ -24,19 +24,19 @@ class Outcome:
 
 
 def write_figures(
-    board: Board, protocol: Protocol, pair: tuple[str, str] | None, folder: Path
+    result_set: ResultSet, protocol: Protocol, pair: tuple[str, str] | None, folder: Path
 ) -> list[Outcome]:
     makers: dict[str, Callable[[], Drawing]] = {
-        "keyword-count": partial(rivalry.keyword_count, board, protocol, pair),
-        "overlap": partial(rivalry.overlap, board, protocol, pair),
-        "fine-tuning": partial(curves.fine_tuning, board, protocol),
-        "attention-diagonal": partial(curves.attention_diagonal, board),
-        "keyword-positions": partial(curves.keyword_positions, board),
-        "loss": partial(curves.loss, board),
-        "agreement": partial(systems.agreement, board),
-        "quality-speed": partial(systems.quality_speed, board, protocol),
+        "keyword-count": partial(rivalry.keyword_count, result_set, protocol, pair),
+        "overlap": partial(rivalry.overlap, result_set, protocol, pair),
+        "fine-tuning": partial(curves.fine_tuning, result_set, protocol),
+        "attention-diagonal": partial(curves.attention_diagonal, result_set),
+        "keyword-positions": partial(curves.keyword_positions, result_set),
+        "loss": partial(curves.loss, result_set),
+        "agreement": partial(systems.agreement, result_set),
+        "quality-speed": partial(systems.quality_speed, result_set, protocol),
     }
-    outcomes = [_write(name, make, folder, board.profile) for name, make in makers.items()]
+    outcomes = [_write(name, make, folder, result_set.profile) for name, make in makers.items()]
     lines = [
         f"## {o.name}\n\n" + f"![{o.name}]({o.name}.png)\n\n" * bool(o.png) + escape_markdown(o.caption)
         for o in outcomes

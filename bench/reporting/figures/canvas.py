@@ -16,7 +16,7 @@ from matplotlib.text import Annotation
 from matplotlib.ticker import LogLocator, NullFormatter
 from matplotlib.transforms import Bbox
 
-from bench.reporting.board import Row
+from bench.reporting.result_set import Row
 
 COLUMN_INCHES = 3.4
 PALETTE = seaborn.color_palette("colorblind")

@@ -5,26 +5,26 @@ from typing import Any
 
 import numpy as np
 
-from bench.reporting.board import Board, Row, signature
 from bench.reporting.figures import canvas
 from bench.reporting.figures.canvas import Drawing, MissingInputError
 from bench.reporting.papers import paper_tables
+from bench.reporting.result_set import ResultSet, Row, signature
 from bench.scoring.protocols import Protocol
 
 _POSITIONS = 256
 
 
-def fine_tuning(board: Board, protocol: Protocol) -> Drawing:
+def fine_tuning(result_set: ResultSet, protocol: Protocol) -> Drawing:
     places = [
         (row, label, row.entries[label].scored[0])
-        for row in board.rows
-        for label in board.labels
+        for row in result_set.rows
+        for label in result_set.labels
         if row.has(label) and row.entries[label].scored[0].further and row.entries[label].tallies(protocol)
     ]
     if not places:
         system = paper_tables()["table2"].rivals[1]
         raise MissingInputError(f"run: bench run --systems {system} --datasets inspec,krapivin,semeval")
-    rows, titles = [row for row, _, _ in places], board.titles([label for _, label, _ in places])
+    rows, titles = [row for row, _, _ in places], result_set.titles([label for _, label, _ in places])
     note = (
         f"{' and '.join(titles.values())}, trained further on each dataset's learning split and scored on "
         f"its test set under the {protocol.name} protocol. Nothing is chosen by these scores."
@@ -34,7 +34,7 @@ def fine_tuning(board: Board, protocol: Protocol) -> Drawing:
     note = f"{note} {canvas.caveats(rows, list(titles))}".strip()
     figure, axes = canvas.canvas(note)
     for (_, _, cell), style in zip(places, canvas.line_styles(), strict=False):
-        tallies = board.scorer.further(cell, protocol)
+        tallies = result_set.scorer.further(cell, protocol)
         scores = [tally.scores([10])["F1@10"] for tally in tallies.values()]
         axes.plot(list(tallies), scores, marker="o", markersize=2.5, **style)
     axes.set(xlabel="Steps of further training", ylabel="F1@10", ylim=(0, 1.1 * axes.get_ylim()[1]))
@@ -43,12 +43,16 @@ def fine_tuning(board: Board, protocol: Protocol) -> Drawing:
     return Drawing(figure, f"After TNT-KID's Figure 5: {note} Signature: {signature(protocol, rows)}.")
 
 
-def attention_diagonal(board: Board) -> Drawing:
+def attention_diagonal(result_set: ResultSet) -> Drawing:
     paper = paper_tables()["table2"]
-    labels = sorted(board.labels, key=lambda label: label != paper.rivals[0])
-    places = ((row, label) for label in labels for row in _preferring(board, paper.figure_dataset))
+    labels = sorted(result_set.labels, key=lambda label: label != paper.rivals[0])
+    places = ((row, label) for label in labels for row in _preferring(result_set, paper.figure_dataset))
     found = next(
-        ((row, label, folds) for row, label in places if (folds := _kept(board, row, label, "attention"))),
+        (
+            (row, label, folds)
+            for row, label in places
+            if (folds := _kept(result_set, row, label, "attention"))
+        ),
         None,
     )
     if found is None:
@@ -62,7 +66,7 @@ def attention_diagonal(board: Board) -> Drawing:
     # Without a causal mask, uniform attention is one over the document's length.
     by_length = -np.diff(reach, append=0) / positions
     uniform = 1 / positions if attention["causal"] else by_length[::-1].cumsum()[::-1] / reach
-    name = board.titles([label])[label]
+    name = result_set.titles([label])[label]
     note = f"Last layer of {name}, on {reach[0]:,} documents of {row.title}"
     note += " (first fold)." if other_folds else "."
     note = f"{note} {canvas.caveats([row], [label])}".strip()
@@ -82,9 +86,9 @@ def attention_diagonal(board: Board) -> Drawing:
     )
 
 
-def keyword_positions(board: Board) -> Drawing:
+def keyword_positions(result_set: ResultSet) -> Drawing:
     dataset = paper_tables()["table2"].figure_dataset
-    row = next((row for row in _preferring(board, dataset) if row.record), None)
+    row = next((row for row in _preferring(result_set, dataset) if row.record), None)
     if row is None or row.record is None:
         raise MissingInputError(
             f"run any system on {dataset}, such as: bench run --systems classical --datasets {dataset}"
@@ -117,12 +121,12 @@ def keyword_positions(board: Board) -> Drawing:
     return Drawing(figure, f"After TNT-KID's Figure 7: where occurrences of gold phrases start. {note}")
 
 
-def loss(board: Board) -> Drawing:
+def loss(result_set: ResultSet) -> Drawing:
     paper = paper_tables()["transkp"]
-    labels = [label for label, cell in board.systems.items() if cell.system in paper.rivals]
+    labels = [label for label, cell in result_set.systems.items() if cell.system in paper.rivals]
     options = [
-        (row, {label: folds[0] for label in labels if (folds := _kept(board, row, label, "loss"))})
-        for row in _preferring(board, paper.figure_dataset)
+        (row, {label: folds[0] for label in labels if (folds := _kept(result_set, row, label, "loss"))})
+        for row in _preferring(result_set, paper.figure_dataset)
     ]
     row, curves = max(options, key=lambda option: len(option[1]))
     if not curves:
@@ -136,16 +140,16 @@ def loss(board: Board) -> Drawing:
     for curve, style in zip(curves.values(), canvas.line_styles(), strict=False):
         axes.plot(*zip(*curve, strict=True), **style)
     axes.set(xlabel="Step", ylabel="Training loss", xlim=(0, None), ylim=(0, None))
-    canvas.legend(figure, axes, list(board.titles(list(curves)).values()), 1)
+    canvas.legend(figure, axes, list(result_set.titles(list(curves)).values()), 1)
     return Drawing(figure, f"After TransKP's Figure 3: the weighted cross-entropy in training. {note}")
 
 
-def _preferring(board: Board, dataset: str) -> Sequence[Row]:
-    return sorted(board.rows, key=lambda row: (row.dataset != dataset, row.limit is not None))
+def _preferring(result_set: ResultSet, dataset: str) -> Sequence[Row]:
+    return sorted(result_set.rows, key=lambda row: (row.dataset != dataset, row.limit is not None))
 
 
-def _kept(board: Board, row: Row, label: str, name: str) -> list[Any]:
+def _kept(result_set: ResultSet, row: Row, label: str, name: str) -> list[Any]:
     """One diagnostic of the first seed's cell, for each fold. Only built-in neural systems' are known."""
     cell = row.entries[label].scored[0] if row.has(label) else None
-    folds = board.scorer.store.diagnostics(cell) if cell and "neural" in cell.groups else []
+    folds = result_set.scorer.store.diagnostics(cell) if cell and "neural" in cell.groups else []
     return [fold[name] for fold in folds if fold.get(name)]

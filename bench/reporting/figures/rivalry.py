@@ -5,26 +5,26 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import StatisticsError, correlation, fmean, linear_regression
 
-from bench.reporting.board import Board, Row, signature
 from bench.reporting.figures import canvas
 from bench.reporting.figures.canvas import Drawing, MissingInputError
 from bench.reporting.papers import paper_tables
+from bench.reporting.result_set import ResultSet, Row, signature
 from bench.results.records import DatasetRecord
 from bench.scoring.protocols import Protocol, find_protocol
 
 _METRIC = "F1@10"
 
 
-def keyword_count(board: Board, protocol: Protocol, pair: tuple[str, str] | None) -> Drawing:
+def keyword_count(result_set: ResultSet, protocol: Protocol, pair: tuple[str, str] | None) -> Drawing:
     def present(record: DatasetRecord) -> float:
         return fmean(sum(bool(gold.positions) for gold in document.gold) for document in record.documents)
 
-    gaps = _Gaps.between(board, protocol, pair)
+    gaps = _Gaps.between(result_set, protocol, pair)
     return gaps.draw(present, "Present keywords in a document", "TNT-KID's Figure 3", "")
 
 
-def overlap(board: Board, protocol: Protocol, pair: tuple[str, str] | None) -> Drawing:
-    gaps, sources = _Gaps.between(board, protocol, pair), defaultdict(list)
+def overlap(result_set: ResultSet, protocol: Protocol, pair: tuple[str, str] | None) -> Drawing:
+    gaps, sources = _Gaps.between(result_set, protocol, pair), defaultdict(list)
     for row, _ in gaps.points:
         if row.record and row.record.overlap:
             sources[row.record.overlap.training].append(row.title)
@@ -46,10 +46,10 @@ class _Gaps:
     points: list[tuple[Row, float]]
 
     @classmethod
-    def between(cls, board: Board, protocol: Protocol, pair: tuple[str, str] | None) -> "_Gaps":
+    def between(cls, result_set: ResultSet, protocol: Protocol, pair: tuple[str, str] | None) -> "_Gaps":
         paper = paper_tables()["table2"]
         pair = pair or (paper.rivals[0], paper.rivals[1])
-        measured = [label for label in pair if any(row.has(label) for row in board.rows)]
+        measured = [label for label in pair if any(row.has(label) for row in result_set.rows)]
         figures = {(f.system, f.dataset): f for f in paper.figures if f.metric == _METRIC}
         if len(measured) == 1:
             # Beside a published figure, ours has to be scored as that paper scored its own.
@@ -64,10 +64,10 @@ class _Gaps:
 
         scores = [
             (row, score(row, pair[0]), score(row, pair[1]))
-            for row in board.rows
+            for row in result_set.rows
             if row.limit is None and measured
         ]
-        titles = board.titles(measured)
+        titles = result_set.titles(measured)
         names = [titles.get(label) or f"{paper.columns.get(label, label)} (published)" for label in pair]
         points = [
             (row, first - second) for row, first, second in scores if first is not None and second is not None

@@ -6,21 +6,21 @@ from statistics import fmean, harmonic_mean
 import numpy as np
 import seaborn
 
-from bench.reporting.board import Board, Row, signature
 from bench.reporting.figures import canvas
 from bench.reporting.figures.canvas import Drawing, MissingInputError
+from bench.reporting.result_set import ResultSet, Row, signature
 from bench.scoring.protocols import Protocol
 
 _TOP = 10
 _RUN_MORE = "it needs two systems on one dataset. Run: bench run --systems classical --datasets all"
 
 
-def agreement(board: Board) -> Drawing:
-    labels, rows = _comparable(board)
-    shares = np.mean([_jaccard(board, row, labels) for row in rows], axis=0)
+def agreement(result_set: ResultSet) -> Drawing:
+    labels, rows = _comparable(result_set)
+    shares = np.mean([_jaccard(result_set, row, labels) for row in rows], axis=0)
     note = _over(rows, labels)
     figure, axes = canvas.canvas(note, 3.3 if len(labels) > 6 else 2.6)
-    names = list(map(canvas.short, board.titles(labels).values()))
+    names = list(map(canvas.short, result_set.titles(labels).values()))
     seaborn.heatmap(
         100 * shares[1:, :-1],
         mask=~np.tri(len(labels) - 1, dtype=bool),
@@ -43,8 +43,8 @@ def agreement(board: Board) -> Drawing:
     return Drawing(figure, f"{lead} Documents on which neither returns any are left out. {note}")
 
 
-def quality_speed(board: Board, protocol: Protocol) -> Drawing:
-    labels, rows = _comparable(board)
+def quality_speed(result_set: ResultSet, protocol: Protocol) -> Drawing:
+    labels, rows = _comparable(result_set)
     points, devices = {}, set()
     for label in labels:
         cells = [cell for row in rows for cell in row.entries[label].scored]
@@ -62,7 +62,7 @@ def quality_speed(board: Board, protocol: Protocol) -> Drawing:
         f"{_over(rows, labels)} The {protocol.name} protocol. Speeds are wall-clock times of the runs "
         f"that made the results ({', '.join(sorted(devices))}), whatever else the machine was doing."
     )
-    if untimed := board.titles([label for label in labels if label not in points]):
+    if untimed := result_set.titles([label for label in labels if label not in points]):
         note += f" No speed is known for {', '.join(untimed.values())}."
     figure, axes = canvas.canvas(note, 2.7)
     for learns, name, marker, colour in ((True, "Learns from data", "o", 0), (False, "Does not", "^", 1)):
@@ -80,17 +80,17 @@ def quality_speed(board: Board, protocol: Protocol) -> Drawing:
     canvas.plain_log_ticks(axes.xaxis)
     figure.legend(loc="outside upper center", ncols=2, handletextpad=0)
     canvas.label_points(
-        figure, axes, [(*points[label], name) for label, name in board.titles(list(points)).items()]
+        figure, axes, [(*points[label], name) for label, name in result_set.titles(list(points)).items()]
     )
     return Drawing(
         figure, f"Quality against the speed of extraction. {note} Signature: {signature(protocol, rows)}."
     )
 
 
-def _comparable(board: Board) -> tuple[list[str], list[Row]]:
+def _comparable(result_set: ResultSet) -> tuple[list[str], list[Row]]:
     """Whole benchmarks if the systems share any, and otherwise whatever rows they share."""
-    for rows in ([row for row in board.rows if row.counts_in_averages], board.rows):
-        labels, shared = board.common(board.main_labels, rows)
+    for rows in ([row for row in result_set.rows if row.counts_in_averages], result_set.rows):
+        labels, shared = result_set.common(result_set.main_labels, rows)
         if len(labels) > 1:
             return labels, shared
     raise MissingInputError(_RUN_MORE)
@@ -106,9 +106,9 @@ def _learns(row: Row, label: str) -> bool:
     return bool(cell.learnt or cell.pretrained)
 
 
-def _jaccard(board: Board, row: Row, labels: list[str]) -> np.ndarray:
+def _jaccard(result_set: ResultSet, row: Row, labels: list[str]) -> np.ndarray:
     tops = [
-        [set(islice(keys, _TOP)) for keys in board.scorer.predicted(row.entries[label].scored[0])]
+        [set(islice(keys, _TOP)) for keys in result_set.scorer.predicted(row.entries[label].scored[0])]
         for label in labels
     ]
     shares = np.eye(len(labels))

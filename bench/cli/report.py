@@ -1,0 +1,48 @@
+"""`bench report`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from bench.cli import console
+from bench.cli import options as o
+from bench.cli.reading import Given, described, with_reading
+from bench.cli.results import show_results
+from bench.core import defaults
+
+if TYPE_CHECKING:
+    pass
+
+
+@with_reading
+def report(
+    results: o.Results = defaults.RESULTS,
+    reports: o.Reports = defaults.REPORTS,
+    profile: o.StoredProfile = None,
+    protocol: o.Protocol = "present",
+    gold: o.Gold = "present",
+    pair: o.Pair = None,
+    data_dir: o.DataDir = None,
+    datasets: Annotated[
+        str | None, Option(help="The paths of your own datasets, for the explorer's texts.")
+    ] = None,
+    as_json: o.Json = False,
+    *,
+    reading: Given,
+) -> None:
+    """Rebuild the tables and figures from a results folder, under any protocol."""
+    import bench
+
+    with console.working():
+        cells = bench.report(
+            results,
+            reports,
+            profile=profile,
+            protocol=protocol,
+            gold=gold,
+            pair=pair,
+            data_dir=data_dir,
+            datasets=described(datasets or [], reading),
+        )
+    show_results(cells, as_json)
+    console.say(f"Reports are in {reports}.")

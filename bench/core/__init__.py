@@ -1,0 +1,1 @@
+"""What a plug-in sees: documents, the `System` base class, training data, the registry and errors."""

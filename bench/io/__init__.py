@@ -1,0 +1,1 @@
+"""Atomic files, the cache and downloads."""

@@ -1,0 +1,72 @@
+"""What KEA and Maui share: n-gram candidates, features for each, and a classifier over them."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors.numpy import load_file, save_file
+
+from bench import Document, InputError, Keyphrase, Training
+
+from ..common.candidates import Candidates
+from .tfidf import TfIdf
+
+Floats = NDArray[np.float64]
+Model = dict[str, NDArray[Any]]
+_FILE = "classifier.safetensors"
+
+
+class CandidateClassifier(TfIdf):
+    """A subclass writes `learn` and `score`, and may add to `features`."""
+
+    _model: Model
+
+    def learn(self, features: Floats, labels: NDArray[np.bool_], seed: int) -> Model:
+        raise NotImplementedError
+
+    def score(self, model: Model, features: Floats) -> Floats:
+        raise NotImplementedError
+
+    def features(self, candidates: Candidates, gold: frozenset[str] | None) -> list[Any]:
+        """Columns with a value for each candidate, starting with TF×IDF and first position.
+
+        `gold` is given for a training document, which has to be left out of whatever was counted on it.
+        """
+        first = np.array([candidate.first for candidate in candidates.by_key.values()])
+        return [
+            self.frequencies.tfidf(candidates, counted=gold is not None),
+            first / max(1, len(candidates.tokens)),
+        ]
+
+    def fit(self, training: Training) -> None:
+        super().fit(training)
+        features, labels = map(np.concatenate, zip(*self._instances(training), strict=True))
+        if labels.all() or not labels.any():
+            raise InputError(
+                f"{self.name} needs candidates that are gold and others that are not, but {labels.sum()} "
+                f"of the {len(labels)} in its training documents are gold. Check that the keywords occur "
+                "in the texts."
+            )
+        self._model = self.learn(features, labels, training.seed)
+
+    def extract(self, doc: Document, k: int | None = 10) -> list[Keyphrase]:
+        candidates = self.candidates(doc)
+        features = np.column_stack(self.features(candidates, None))
+        # Both classifiers are step functions, so ties are common. KEA breaks them by TF×IDF.
+        return candidates.best((self.score(self._model, features) + 1e-9 * features[:, 0]).tolist(), k)
+
+    def save_state(self, folder: Path) -> None:
+        super().save_state(folder)
+        save_file(self._model, folder / _FILE)
+
+    def load_state(self, folder: Path) -> None:
+        super().load_state(folder)
+        self._model = load_file(folder / _FILE)
+
+    def _instances(self, training: Training) -> Iterator[tuple[Floats, NDArray[np.bool_]]]:
+        for example in training.labelled:
+            candidates, gold = self.candidates(example.document), example.all_gold_keys()
+            labels = np.array([key in gold for key in candidates.by_key], dtype=bool)
+            yield np.column_stack(self.features(candidates, gold)), labels

@@ -1,0 +1,1 @@
+"""What systems of several families share: words, candidates, parts of speech and pretrained models."""

@@ -1,0 +1,176 @@
+"""The encoder-decoder: attention with input feeding and a context gate, and a switch to copy."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+import torch
+from torch import Tensor, nn
+
+from bench import Keyphrase
+
+from ...common.words import split_words
+from ..batching import Ints, pad, prediction_batches
+from ..layers import Linear, reverser
+from ..network import Network
+from ..vocabulary import EOS, PAD, UNKNOWN, WordVocabulary
+from . import GeneratorSettings, diversity, sequences
+from .beam import Hypothesis, beam_search
+from .sequences import SEPARATOR, Source
+
+_SMALLEST = 1e-12
+_DECODED_PIECES = {"cpu": 32_768, "cuda": 1 << 21}
+"""Source words times beams in one batch."""
+
+
+class Generator(Network):
+    def __init__(self, settings: GeneratorSettings, vocabulary: WordVocabulary) -> None:
+        super().__init__()
+        self.settings, self.vocabulary = settings, vocabulary
+        size, width = settings.embedding, settings.width
+        covers = settings.semantic_coverage > 0
+        inputs = size + width * (1 + covers)
+        self.embedding = nn.Embedding(len(vocabulary), size, padding_idx=PAD)
+        self.dropout = nn.Dropout(settings.dropout)
+        self.rightward = nn.GRU(size, width // 2, batch_first=True)
+        self.leftward = nn.GRU(size, width // 2, batch_first=True)
+        self.bridge = nn.Sequential(nn.Linear(width, width), nn.Tanh())
+        self.decoder = nn.GRUCell(inputs, width)
+        self.keys, self.query = nn.Linear(width, width, bias=False), nn.Linear(width, width)
+        self.energy = nn.Linear(width, 1, bias=False)
+        self.attended = nn.Linear(2 * width, width)
+        self.gate = nn.Linear(inputs + 2 * width, width)
+        self.own = nn.Linear(inputs + width, width)
+        self.writer, self.switch = Linear(width, len(vocabulary)), nn.Linear(width, 1)
+        self.target_encoder = nn.GRUCell(size, width) if covers else None
+        self.bilinear = nn.Parameter(torch.randn(width, width) / width) if covers else None
+        nn.init.normal_(self.embedding.weight, std=0.3)
+
+    @classmethod
+    def restore(cls, settings: GeneratorSettings, folder: Path) -> Self:
+        return cls(settings, WordVocabulary.load(folder))
+
+    def save(self, folder: Path) -> None:
+        super().save(folder)
+        self.vocabulary.save(folder)
+
+    def encode(self, source: Tensor) -> tuple[list[Tensor], list[Tensor], Tensor]:
+        """[batch, words] ids to what the decoder attends to, its first state, and the text's summary."""
+        mask = source != PAD
+        reverse, words = reverser(mask), self._embed(source)
+        rightward, leftward = self.rightward(words)[0], self.leftward(reverse(words))[0]
+        memory = torch.cat([rightward, reverse(leftward)], dim=-1)
+        ends = (mask.sum(1) - 1)[:, None, None]
+        summary = torch.cat([rightward, leftward], dim=-1).take_along_dim(ends, dim=1)
+        blank = torch.zeros_like(summary)
+        return [source, memory, 2 * self.keys(memory)], [self.bridge(summary), blank, blank], summary[:, 0]
+
+    def advance(
+        self, fixed: Sequence[Tensor], state: Sequence[Tensor], word: Tensor
+    ) -> tuple[Tensor, list[Tensor]]:
+        """From [batch, beams, embedding] words to the attention, [batch, beams, words], and a new state."""
+        (source, memory, keys), (hidden, output, written) = fixed, state
+        inputs = torch.cat([word, output], dim=-1)
+        if self.target_encoder:
+            # Only the semantic coverage loss trains the target encoder; the decoder just reads it.
+            written = self.target_encoder(word.flatten(0, 1), written.flatten(0, 1)).view_as(written)
+            inputs = torch.cat([inputs, written.detach()], dim=-1)
+        hidden = self.decoder(inputs.flatten(0, 1), hidden.flatten(0, 1)).view_as(hidden)
+        # tanh(x) is 2σ(2x) − 1, the softmax ignores the constant, and torch's σ is much the faster.
+        energies = (keys[:, None] + 2 * self.query(hidden)[:, :, None]).sigmoid_() @ (
+            2 * self.energy.weight[0]
+        )
+        attention = energies.masked_fill(source[:, None] == PAD, -torch.inf).softmax(-1)
+        attended = self.attended(torch.cat([attention @ memory, hidden], dim=-1))
+        gate = self.gate(torch.cat([inputs, hidden, attended], dim=-1)).sigmoid()
+        output = torch.lerp(self.own(torch.cat([inputs, hidden], dim=-1)), attended, gate).tanh()
+        return attention, [hidden, self.dropout(output), written]
+
+    def losses(self, sources: Sequence[Ints], targets: Sequence[Ints]) -> dict[str, Tensor]:
+        """The batch's summed negative log-likelihood, and CatSeqD's two losses where they have weight."""
+        source = pad(sources, self.device)
+        target = pad(targets, self.device)[:, : max(map(len, targets))]
+        fixed, state, summary = self.encode(source)
+        steps = []
+        for word in self._embed(nn.functional.pad(target[:, :-1], (1, 0), value=SEPARATOR)).split(1, dim=1):
+            attention, state = self.advance(fixed, state, word)
+            steps.append([attention, *state])
+        attention, hidden, output, written = (torch.cat(each, dim=1) for each in zip(*steps, strict=True))
+        real = target != PAD
+        wanted, copying = target[real], self.switch(output[real])[:, 0].sigmoid()
+        copied = (attention * (source[:, None] == target[..., None])).sum(-1)[real]
+        chosen = nn.functional.cross_entropy(self.writer(output[real]), self._known(wanted), reduction="none")
+        likelihood = torch.lerp(
+            (-chosen).exp() * (wanted < len(self.vocabulary)), copied.float(), copying.float()
+        )
+        found = {"likelihood": -(likelihood + _SMALLEST).log().sum()}
+        if self.settings.orthogonality:
+            found["orthogonality"] = diversity.orthogonality(hidden, (target == SEPARATOR) | (target == EOS))
+        if self.bilinear is not None:
+            found["semantic_coverage"] = diversity.semantic_coverage(
+                written[target == EOS], summary, self.bilinear
+            )
+        return found
+
+    def step(
+        self, fixed: Sequence[Tensor], state: Sequence[Tensor], last: Tensor
+    ) -> tuple[Tensor, list[Tensor]]:
+        """A `beam.Step`. An id's probability is that of writing it plus that of copying it."""
+        attention, state = self.advance(fixed, state, self._embed(last))
+        copying, source = self.switch(state[1]).sigmoid(), fixed[0]
+        written = self.writer(state[1]).softmax(-1).mul_(1 - copying)
+        probabilities = nn.functional.pad(written, (0, source.size(1)))
+        probabilities.scatter_add_(-1, source[:, None].expand_as(attention), attention * copying)
+        probabilities[..., [PAD, UNKNOWN]] = 0
+        # A phrase has at least one word.
+        probabilities[..., [SEPARATOR, EOS]] *= (last != SEPARATOR)[..., None]
+        return probabilities, state
+
+    @torch.no_grad()
+    def decode(self, sources: Sequence[Source]) -> list[list[Hypothesis]]:
+        settings = self.settings
+        found: dict[int, list[Hypothesis]] = {}
+        budget = _DECODED_PIECES[self.device.type] // settings.beams
+        for indices in prediction_batches([len(source.inputs) for source in sources], budget):
+            fixed, state, _ = self.encode(pad([sources[index].inputs for index in indices], self.device))
+            searched = beam_search(
+                self.step,
+                fixed,
+                state,
+                SEPARATOR,
+                beams=settings.beams,
+                sequences=settings.sequences,
+                longest=settings.longest,
+                length_penalty=settings.length_penalty,
+            )
+            found.update(zip(indices, searched, strict=True))
+        return [found[index] for index in range(len(sources))]
+
+    def extract(self, passages: Sequence[str], language: str) -> list[list[Keyphrase]]:
+        """The phrases of each text's best sequences, in their order. Each scores as its best sequence."""
+        texts = [split_words(passage, language) for passage in passages]
+        stretches = [self._stretches(sequences.read(tokens)) for tokens in texts]
+        decoded = iter(self.decode([source for own in stretches for source in own]))
+        extracted = []
+        for tokens, own in zip(texts, stretches, strict=True):
+            ranked = [(source, hypothesis) for source in own for hypothesis in next(decoded)]
+            scores: dict[str, float] = {}
+            for source, (ids, score) in sorted(ranked, key=lambda pair: -pair[1].score):
+                for phrase in source.phrases(ids):
+                    scores.setdefault(phrase, round(score, 3))
+            spelled = sequences.spellings(scores, tokens, language)
+            extracted.append([Keyphrase(spelling, scores[phrase]) for phrase, spelling in spelled.items()])
+        return extracted
+
+    def _stretches(self, words: Sequence[str]) -> list[Source]:
+        if not any(word[0].isalnum() for word in words):
+            return []
+        length = math.ceil(len(words) / math.ceil(len(words) / self.settings.context))
+        return [Source.of(words[at : at + length], self.vocabulary) for at in range(0, len(words), length)]
+
+    def _embed(self, ids: Tensor) -> Tensor:
+        return self.dropout(self.embedding(self._known(ids)))
+
+    def _known(self, ids: Tensor) -> Tensor:
+        return ids.masked_fill(ids >= len(self.vocabulary), UNKNOWN)

@@ -1,0 +1,109 @@
+"""GPT-2 as a tagger. Its head sees one vector for each word: that of the word's last piece."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from bench import Example, InputError, Training
+from bench.core.system import Diagnostics
+from bench.text.languages import ENGLISH
+
+from ...common import hub
+from ...common.words import Token
+from ..batching import Batch, Encoded, Ints, Window, pad
+from ..heads import CrfHead, SoftmaxHead
+from ..layers import BiLstm
+from ..tagger import Tagger
+from ..tokenizer import Tokenizer
+from . import Gpt2Settings, backbone
+
+_STANDARDISING_DOCUMENTS = 200
+_SPARE_POSITIONS = 8
+"""For the start marker, and for rounding a batch's length up."""
+
+
+class Gpt2Tagger(Tagger):
+    settings: Gpt2Settings
+    mean: Tensor
+    deviation: Tensor
+
+    def __init__(self, settings: Gpt2Settings, folder: Path, *, pretrained: bool) -> None:
+        super().__init__(settings)
+        self.folder, self.config, self.tokenizer = folder, backbone.load_config(folder), Tokenizer(folder)
+        if settings.context > self.config.n_positions - _SPARE_POSITIONS:
+            raise InputError(
+                f"This GPT-2 allows a context of at most {self.config.n_positions - _SPARE_POSITIONS}."
+            )
+        size, crf = self.config.n_embd, settings.head == "crf"
+        self.gpt2 = None if settings.frozen else backbone.load_model(folder, pretrained=pretrained)
+        self.register_buffer("mean", torch.zeros(size))
+        self.register_buffer("deviation", torch.ones(size))
+        self.lstm = BiLstm(size, settings.width, 1, settings.dropout) if crf else None
+        self.classifier = nn.Sequential(
+            nn.Dropout(settings.dropout), nn.Linear(settings.width if crf else size, 2)
+        )
+        self.head = CrfHead() if crf else SoftmaxHead()
+
+    @classmethod
+    def create(cls, settings: Gpt2Settings, training: Training) -> tuple[Self, Diagnostics]:
+        folder = hub.fetch(settings.weights)
+        torch.manual_seed(training.seed)
+        model = cls(settings, folder, pretrained=True).to(training.device)
+        model.cache = training.cache
+        used = training.train[: settings.training_documents]
+        if settings.frozen:
+            # A few of GPT-2's dimensions are hundreds of times the rest, which a small head cannot undo.
+            sample = [
+                model._frozen_words(window.inputs)
+                for window, _ in model.training_windows(used[:_STANDARDISING_DOCUMENTS])
+            ]
+            features = torch.from_numpy(np.concatenate(sample)).float()
+            model.mean.copy_(features.mean(0))
+            model.deviation.copy_(features.std(0, correction=0).clamp(min=1e-3))
+        return model, {"training_documents": len(used)}
+
+    @classmethod
+    def restore(cls, settings: Gpt2Settings, folder: Path) -> Self:
+        return cls(settings, hub.fetch(settings.weights) if settings.frozen else folder, pretrained=False)
+
+    def save(self, folder: Path) -> None:
+        """A frozen GPT-2 is not copied: the model finds it again by `weights`."""
+        super().save(folder)
+        if self.gpt2 is not None:
+            self.config.save_pretrained(folder)
+            self.tokenizer.save(folder)
+
+    def pieces(self, tokens: Sequence[Token]) -> tuple[Ints, Ints]:
+        return self.tokenizer.pieces(tokens)
+
+    def encode(self, passage: str, language: str = ENGLISH, *, whole: bool) -> Encoded:
+        encoded, windows = super().encode(passage, language, whole=whole), []
+        for ids, owners, trusted in encoded.windows:
+            last = np.diff(owners, append=-1) != 0
+            windows.append(Window(np.column_stack([ids, last]), owners[last], trusted))
+        return Encoded(encoded.tokens, windows)
+
+    def training_windows(self, examples: Sequence[Example]) -> list[tuple[Window, Ints]]:
+        return super().training_windows(examples[: self.settings.training_documents])
+
+    def forward(self, batch: Batch) -> Tensor:
+        words = self.word_states(batch)
+        return self.classifier(words if self.lstm is None else self.lstm(words, batch.mask))
+
+    def word_states(self, batch: Batch) -> Tensor:
+        """[batch, words, width], with no holes for the CRF to fall into."""
+        if self.gpt2 is None:
+            rows = zip(batch.inputs.cpu().numpy(), batch.lengths.tolist(), strict=True)
+            features = pad([self._frozen_words(row[:length]) for row, length in rows], self.device)
+            return (features.float() - self.mean) / self.deviation
+        last = batch.inputs[..., 1].argsort(dim=1, descending=True, stable=True)[:, : batch.mask.size(1)]
+        return backbone.states(self.gpt2, batch.inputs[..., 0]).take_along_dim(last[..., None], dim=1)
+
+    def _frozen_words(self, inputs: Ints) -> np.ndarray:
+        return backbone.frozen(self.folder, self.device, self.settings.mixed_precision).words(
+            inputs, self.cache
+        )
