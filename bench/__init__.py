@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from bench.core.documents import Document, Example, Keyphrase
     from bench.core.errors import BenchError, InputError, UnavailableError
     from bench.core.system import Settings, System
-    from bench.core.training import Training
+    from bench.core.training import LearnsFrom, Training
 
 # Each name loads on first use, so that `bench --help` and a system's `import bench` cost next to nothing.
 _MODULES = {
@@ -26,7 +26,7 @@ _MODULES = {
     "core.documents": ["Document", "Example", "Keyphrase"],
     "core.errors": ["BenchError", "InputError", "UnavailableError"],
     "core.system": ["Settings", "System"],
-    "core.training": ["Training"],
+    "core.training": ["LearnsFrom", "Training"],
 }
 _LAZY = {name: f"bench.{module}" for module, names in _MODULES.items() for name in names}
 
@@ -36,6 +36,7 @@ __all__ = [
     "Example",
     "InputError",
     "Keyphrase",
+    "LearnsFrom",
     "Settings",
     "System",
     "Training",

@@ -1,8 +1,6 @@
-"""`bench extract`, `train`, `list` and `data stats`."""
+"""`bench extract`, `train` and `data stats`."""
 
 import json
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -59,14 +57,6 @@ def test_extract_names_a_mistake(cli, options, message):
     Path("a.txt").write_text(TEXT)
     Path("latin.txt").write_bytes("café".encode("latin-1"))
     assert message in cli(f"extract {options}", status=2).err
-
-
-def test_list_shows_everything_without_heavy_imports(cli):
-    program = "import sys\nfrom bench.cli import app\napp(['list'], standalone_mode=False)\n"
-    program += "assert not {'torch', 'nltk', 'sklearn', 'transformers'} & set(sys.modules)"
-    shown = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout
-    assert all(name in shown for name in ("tntkid-lm-pos", "pke:MODEL", "jptimes", "chan", "model-labelled"))
-    assert ["layers", "8", "3", "1"] in [line.split() for line in cli("list tntkid").out.splitlines()]
 
 
 def test_stats_describe_each_split(cli):

@@ -27,7 +27,7 @@ BATCHED = "def extract_batch(self, docs, k):\n    return [self.extract(doc, k) f
         ("1 / 0", "ZeroDivisionError", BATCHED),
         ("raise ValueError(doc)", "ValueError (its message quotes the document)", ""),
         ("raise SystemExit", "SystemExit", ""),
-        ("return ['bare string']", "TypeError", ""),
+        ("return 'bare string'", "TypeError", ""),
         ("time.sleep(60)", "TimeoutError", ""),
         ("sum(range(10**12))", "the end of its worker process", ""),
         ("os._exit(7)", "the end of its worker process, with exit code 7", BATCHED),

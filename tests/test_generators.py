@@ -162,7 +162,13 @@ def test_one_model_serves_a_domain_and_further_training_changes_no_cell(cli, sci
     assert Path("reports/local/figures/fine-tuning.pdf").exists()
 
     store = Store("results/local")
-    further = {record.dataset: store.further(record) for record in store.cells() if record.further}
+    further = {
+        record.dataset: {
+            int(steps): lines for steps, lines in store.attachment(record, "fine-tuning").items()
+        }
+        for record in store.cells()
+        if record.attachments
+    }
     assert {name: list(points) for name, points in further.items()} == {"inspec": [4, 8], "krapivin": [4, 8]}
     assert further["inspec"][8] != read_lines(cells["inspec"]["predictions"])
     monkeypatch.setenv("BENCH_CACHE_DIR", "other-cache")

@@ -10,7 +10,7 @@ from helpers import ROOT
 from bench.core import registry
 
 # Data moves one way. Each of these packages of `bench` may import those before it, and bench's own modules.
-LAYERS = ["data", "scoring", "results", "running", "reporting", "api", "check", "cli", "__main__"]
+LAYERS = ["data", "scoring", "results", "running", "papers", "reporting", "api", "cli", "__main__"]
 
 
 def modules(package):
@@ -18,7 +18,10 @@ def modules(package):
         nodes = list(ast.walk(ast.parse(path.read_text())))
         imported = {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
         imported |= {
-            f"{n.module}.{alias.name}" for n in nodes if isinstance(n, ast.ImportFrom) for alias in n.names
+            f"{n.module}.{alias.name}"
+            for n in nodes
+            if isinstance(n, ast.ImportFrom) and not n.level
+            for alias in n.names
         }
         yield (
             path.relative_to(ROOT).with_suffix("").parts,
@@ -33,7 +36,9 @@ def layer(parts):
 
 def test_the_harness_imports_no_later_layer_and_no_system():
     for own, imported, _ in modules("bench"):
-        assert not [name for name in imported if name[0] == "systems"], own
+        assert not [name for name in imported if name[0] == "systems" or name[:2] == ("bench", "systems")], (
+            own
+        )
         if own != ("bench", "__init__"):  # It names the API for type checkers.
             assert not [name for name in imported if name[0] == "bench" and layer(name) > layer(own)], own
 

@@ -102,7 +102,7 @@ def test_shared_material_excludes_every_test_set_of_the_domain_whichever_was_ask
 def test_a_large_split_is_learnt_from_only_where_a_system_declares_it():
     write_dataset("data/kp20k", train=VALID[:40] + COPIES, valid=VALID[40:])
     write_dataset("data/kdd", test=TEST)
-    body = SPY.format(domain=False) + "large_splits = ('kp20k',)"
+    body = SPY.format(domain=False) + "learns_from = bench.LearnsFrom(large_splits=('kp20k',))"
     (result,) = bench.run(write_system(body), "kdd", data_dir="data", reports=None)
     (record,) = Store("results/local").cells()
     assert (record.learnt.source, record.learnt.train, record.learnt.selection) == ("kp20k/train", [40], [16])

@@ -135,10 +135,10 @@ def test_a_class_runs_from_python_with_its_diagnostics_and_its_own_number_of_phr
 
         def extract(self, doc, k):
             assert k is None
-            return [bench.Keyphrase(word, 0) for word in doc.body.split()[:30]]
+            return [bench.Keyphrase(word, 0) for word in map(str, range(60))]
 
     (result,) = bench.run(Everything, "demo", reports=None)
-    assert len(read_lines(result.predictions)[0]["keyphrases"]) == 30
+    assert len(read_lines(result.predictions)[0]["keyphrases"]) == 60
     store = Store("results/local")
     assert store.diagnostics(store.cells()[0]) == [{"documents": 56}]
 

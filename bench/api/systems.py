@@ -64,9 +64,9 @@ def load_system(
     if card:
         check_seeds([seed])
         training_data = TrainingData(DatasetLoader(data_dir), request.resolve_corpora(corpora or {}, [card]))
-        if loaded.learns:
+        if loaded.learns_from:
             domain = training_data.domain(card, loaded)
-            shared = domain and loaded.domain_use == "only"
+            shared = domain and not loaded.learns_from.dataset
             fold = NO_FOLD if shared else training_data.learning(card, loaded).whole(seed)
             TrainingJob(fold, domain, seed).fit(loaded, cache.Cache(cache.default_root()))
     return loaded

@@ -35,6 +35,11 @@ class Document:
                 )
 
     @property
+    def original(self) -> tuple[str, str]:
+        """The title and the body as they were given."""
+        return self.title, self.body
+
+    @property
     def text(self) -> str:
         return f"{self.title}. {self.body}" if self.title else self.body
 

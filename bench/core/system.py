@@ -3,13 +3,14 @@
 import functools
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from bench.core.answers import DEPTH, Ranking, as_keyphrases, distinct
 from bench.core.documents import Document, Keyphrase, as_document
 from bench.core.errors import InputError, UnavailableError, explain, unknown
-from bench.core.training import Training
+from bench.core.training import DomainUse, LearnsFrom, Training
 from bench.io import files
 from bench.text.languages import ENGLISH
 
@@ -18,9 +19,6 @@ MANIFEST = "system.json"
 MODEL_FORMAT = 1
 
 Diagnostics = dict[str, Any]
-DomainUse = Literal["text", "labels", "only"]
-"""A domain's text, for pretraining; its labelled splits, besides the dataset's own; or those alone,
-so that one model serves all its datasets."""
 
 
 class Settings(BaseModel):
@@ -45,6 +43,10 @@ class System:
     """The setting that `name:VALUE` fills. A system that has one is in no group."""
     chooses_k: ClassVar[bool] = False
     """Whether it decides how many phrases a document gets. If so, a run asks with `k=None`."""
+    stable_ranking: ClassVar[bool] = False
+    """Whether its best phrases are the same however many are asked for, so that a run need ask only once."""
+    domain_use: ClassVar[DomainUse | None] = None
+    """A short form of `learns_from`, for a system that also learns from its dataset's domain."""
     generates: ClassVar[bool] = False
     """Whether it can return phrases that are not in the text, and so belongs in the table of those."""
     threaded: ClassVar[bool] = False
@@ -60,6 +62,8 @@ class System:
     device: str = "cpu"
     language: str = ENGLISH
     """Of the documents that it is given."""
+    seed: int = 0
+    """The seed of the run or the training that it is part of."""
     benchmarking: bool = False
     """True within a run: only then may a system read no more of a text than its paper did."""
 
@@ -70,6 +74,8 @@ class System:
         super().__init_subclass__(**options)
         if "extract" in vars(cls):
             cls.extract = _guarded(cls.extract)  # type: ignore[method-assign]
+        if "extract_batch" in vars(cls):
+            cls.extract_batch = _guarded_batch(cls.extract_batch)  # type: ignore[method-assign]
 
     @classmethod
     def configure(cls, changes: Mapping[str, Any]) -> Settings:
@@ -91,36 +97,59 @@ class System:
         """`extract` for each document. Override it where batches are faster."""
         return [self.extract(as_document(doc), k) for doc in docs]
 
+    def rank_batch(self, docs: Sequence[Document], k: int | None) -> list[Ranking]:
+        """Give each document's own list, continued into the longer ranking that a run stores.
+
+        A system's best `k` phrases may depend on `k`, so one that gave nearly all that it was asked for is
+        asked a second time for the rest. Override this where one pass can give both.
+        """
+        if k is None or self.stable_ranking:
+            own = longer = self._ask(docs, k and max(k, DEPTH))
+        else:
+            own = self._ask(docs, k)
+            longer = list(own)
+            if full := [at for at, found in enumerate(own) if k / 2 < len(found) <= k < DEPTH]:
+                for at, found in zip(full, self._ask([docs[at] for at in full], DEPTH), strict=True):
+                    longer[at] = found
+        return [Ranking.of(head[:k], rest, self.language) for head, rest in zip(own, longer, strict=True)]
+
+    @property
+    def works_in_batches(self) -> bool:
+        cls = type(self)
+        return cls.extract_batch is not System.extract_batch or cls.rank_batch is not System.rank_batch
+
+    def _ask(self, docs: Sequence[Document], k: int | None) -> list[list[Keyphrase]]:
+        """Get the subclass's answers before they are cut at `k` or lose their repeats."""
+        cls = type(self)
+        if cls.extract_batch is System.extract_batch:
+            extract = getattr(cls.extract, "unguarded", cls.extract)
+            return [as_keyphrases(extract(self, doc, k)) for doc in docs]
+        return _answers(getattr(cls.extract_batch, "unguarded", cls.extract_batch)(self, docs, k), docs)
+
     def fit(self, training: Training) -> Diagnostics | None:
-        """Learn. What it returns is stored with the results, and has to be JSON."""
+        """Learn from `training`. What it returns is stored with the results, and has to be JSON."""
         return None
 
     @property
-    def learns(self) -> bool:
-        return type(self).fit is not System.fit
+    def learns_from(self) -> LearnsFrom | None:
+        """What `fit` is to be given, or None for a system that does not learn."""
+        if type(self).fit is System.fit:
+            return None
+        use = self.domain_use
+        return LearnsFrom(dataset=False, domain="labels") if use == "only" else LearnsFrom(domain=use)
 
-    @property
-    def domain_use(self) -> DomainUse | None:
-        """What `fit` takes from `training.domain`."""
-        return None
+    def pretrain(self, training: Training) -> None:
+        """Put the work that all of a domain's datasets and folds share into `training.cache`.
 
-    @property
-    def uses_large_split(self) -> bool:
-        """Whether `training.domain` should include the domain's large train split, a long download."""
-        return False
+        A run calls it once, with only `training.domain` to learn from, before any `fit` that needs it.
+        """
 
-    @property
-    def large_splits(self) -> tuple[str, ...]:
-        """Datasets whose large train split it learns from, wherever their valid split would serve."""
-        return ()
+    def attach(self, docs: Sequence[Document], training: Training | None) -> dict[str, Any]:
+        """Return named JSON values to store beside a cell, once its predictions for `docs` are made.
 
-    @property
-    def further_datasets(self) -> tuple[str, ...]:
-        """Datasets on which a run calls `train_further`, once the cell's own predictions are made."""
-        return ()
-
-    def train_further(self, training: Training, observe: Callable[[int], None]) -> None:
-        """Go on learning, for the fine-tuning figure alone. `observe(steps)` records a point of the curve."""
+        `training` is given on the datasets that `learns_from.afterwards` names.
+        """
+        return {}
 
     @property
     def shown_as(self) -> str:
@@ -130,6 +159,10 @@ class System:
     def downloads(self) -> list[str]:
         """What `require` would download, for a dry run to show."""
         return []
+
+    def revisions(self) -> dict[str, str]:
+        """The revision of each pretrained model that it uses. They are recorded, and are part of its key."""
+        return {}
 
     def require(self) -> None:
         """Fetch what the system needs, or raise `UnavailableError`."""
@@ -144,7 +177,7 @@ class System:
 
     def save_state(self, folder: Path) -> None:
         """Write what `fit` learnt, in formats that run no code when loaded."""
-        if self.learns:
+        if self.learns_from:
             raise InputError(f"{type(self).__name__} cannot be saved: it has no save_state and load_state.")
 
     def load_state(self, folder: Path) -> None:
@@ -152,11 +185,11 @@ class System:
 
     @property
     def can_save(self) -> bool:
-        return not self.learns or type(self).save_state is not System.save_state
+        return not self.learns_from or type(self).save_state is not System.save_state
 
     def save(self, folder: str | Path) -> None:
         """Write the system to a new or empty folder, which `bench.load_system` opens on any machine."""
-        target = Path(folder).absolute()
+        target = Path(folder).expanduser().resolve()
         require_vacant(target)
         with files.atomic(target) as draft:
             draft.mkdir()
@@ -195,14 +228,31 @@ def check_k(k: int | None) -> None:
 
 
 def _guarded(extract: Callable[..., Any]) -> Any:
-    """Keep the promises of `extract` for every subclass: it takes strings, and returns at most k."""
+    """Keep the promises of `extract` for every subclass: it takes strings, and returns at most k phrases."""
 
     @functools.wraps(extract)
     def guarded(self: System, doc: Document | str, k: int | None = 10) -> list[Keyphrase]:
         check_k(k)
-        found = extract(self, as_document(doc), k)
-        if found is None or isinstance(found, str):
-            raise TypeError(f"extract has to return a list of bench.Keyphrase, not {type(found).__name__}.")
-        return list(found)[:k]
+        return distinct(as_keyphrases(extract(self, as_document(doc), k))[:k], self.language)
 
+    vars(guarded)["unguarded"] = extract
     return guarded
+
+
+def _guarded_batch(extract_batch: Callable[..., Any]) -> Any:
+    @functools.wraps(extract_batch)
+    def guarded(self: System, docs: Sequence[Document | str], k: int | None = 10) -> list[list[Keyphrase]]:
+        check_k(k)
+        documents = [as_document(doc) for doc in docs]
+        answers = _answers(extract_batch(self, documents, k), documents)
+        return [distinct(found[:k], self.language) for found in answers]
+
+    vars(guarded)["unguarded"] = extract_batch
+    return guarded
+
+
+def _answers(returned: Any, docs: Sequence[Document]) -> list[list[Keyphrase]]:
+    answers = [as_keyphrases(found) for found in returned]
+    if len(answers) != len(docs):
+        raise ValueError(f"extract_batch returned {len(answers)} lists for {len(docs)} documents")
+    return answers

@@ -3,10 +3,33 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from bench.core.documents import Document, Example
 from bench.io.cache import Cache
+
+DomainUse = Literal["text", "labels", "only"]
+"""The short form of `LearnsFrom` that `System.domain_use` takes and that results record."""
+
+
+@dataclass(frozen=True)
+class LearnsFrom:
+    """What a system's `fit` is to be given."""
+
+    dataset: bool = True
+    """Whether it learns from the dataset's own documents. If not, one model serves the whole domain."""
+    domain: Literal["text", "labels"] | None = None
+    """What it takes from `training.domain`: all the text, for pretraining, or the labelled splits."""
+    large_domain: bool = False
+    """Whether `training.domain` includes the domain's large train split, which is a long download."""
+    large_splits: tuple[str, ...] = ()
+    """The datasets whose large train split it learns from, in place of their usual learning split."""
+    afterwards: tuple[str, ...] = ()
+    """The datasets whose learning split is passed to `System.attach`, once the predictions are made."""
+
+    @property
+    def domain_use(self) -> DomainUse | None:
+        return self.domain if self.dataset else "only"
 
 
 class Division(NamedTuple):
@@ -48,7 +71,7 @@ class Training:
     scratch: Path
     """A folder that a killed `fit` finds again as it left it."""
     domain: DomainText | None = None
-    """Given to systems that declare a `domain_use`, unless they ask for labels and the domain has no more."""
+    """Given to systems that learn from a domain, unless they ask for labels and the domain has no more."""
 
     @property
     def labelled(self) -> list[Example]:

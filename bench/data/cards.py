@@ -35,6 +35,8 @@ class Source(BaseModel):
 class Card(Reading):
     name: str = Field(pattern=r"^[^/\\]+$")
     title: str = ""
+    origin: str = ""
+    """Where a user's dataset came from, in a form that holds no absolute path. Bundled ones have none."""
     domain: str = ""
     order: int = 1000
     """Its place in tables."""

@@ -49,7 +49,7 @@ def examples_digest(examples: Iterable[Example]) -> str:
 
 def _content(example: Example) -> list[object]:
     document, language = example.document, [example.language] * (example.language != ENGLISH)
-    return [document.id, document.title, document.body, example.gold, example.stemmed, *language]
+    return [document.id, *document.original, example.gold, example.stemmed, *language]
 
 
 def shortfall(name: str, found: int, expected: int | None) -> str | None:

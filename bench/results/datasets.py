@@ -10,7 +10,7 @@ from bench.data.folds import Learning
 from bench.data.loader import DatasetLoader
 from bench.data.statistics import local_statistics
 from bench.io import files
-from bench.results.records import DatasetRecord, DocumentRecord, GoldRecord, Overlap
+from bench.results.dataset_records import DatasetRecord, DocumentRecord, GoldRecord, Overlap
 from bench.results.store import DamagedError, Store
 
 
@@ -26,13 +26,18 @@ def record_dataset(store: Store, loader: DatasetLoader, card: Card) -> None:
     described["title"] = card.title or card.name
     with suppress(DamagedError):
         stored = store.dataset(card.name, test.hash)
-        if inputs.items() <= stored.inputs.items() and stored.model_dump(include=set(described)) == described:
+        if (
+            stored.matching == text.VERSION
+            and inputs.items() <= stored.inputs.items()
+            and stored.model_dump(include=set(described)) == described
+        ):
             return
     at_hand = learning is None or loader.local_path(*learning)
     store.put_dataset(
         DatasetRecord(
             **described,
             data_hash=test.hash,
+            matching=text.VERSION,
             inputs=inputs,
             statistics=local_statistics(loader, card),
             overlap=_overlap(Learning.load(loader, card)) if at_hand else None,

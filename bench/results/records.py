@@ -1,15 +1,15 @@
-"""The stored records of cells and datasets (docs/results.md). They hold phrases, but no document text."""
+"""The stored record of a cell (docs/results.md). It holds no document text."""
 
 from datetime import UTC, datetime
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from bench.core.system import DomainUse
-from bench.data.statistics import Statistics
+from bench import text
+from bench.core.training import DomainUse
 from bench.text.languages import ENGLISH
 
-FORMAT = 1
+FORMAT = 2
 """A change that old records cannot be read under raises this, and comes with a tested migration."""
 
 Status = Literal["ok", "skipped", "failed"]
@@ -61,6 +61,8 @@ class CellRecord(BaseModel):
     generates: bool = False
     """Whether its system declares that it can return phrases that are not in the text."""
     dataset: str
+    origin: str = ""
+    """Tells apart users' datasets that have one name. It is empty for a bundled one, and in format 1."""
     profile: str | None
     """None for a system that has only one size."""
     seed: int
@@ -77,8 +79,23 @@ class CellRecord(BaseModel):
     """None if something that the cell needs could not be had."""
     series: str | None = None
     """The key without the seed. Only cells of one series are averaged."""
+    fingerprint: str | None = None
+    """A hash of the system's code and settings, the same on every dataset. Format 1 has none."""
+    inputs: dict[str, str] = {}
+    """A hash of each file, package and variable that an outside system read."""
+    untraced: str | None = None
+    """What it also depended on that cannot be checked. Such a cell is never reused."""
     data_hash: str | None = None
+    matching: int = text.VERSION
+    """The version of the matching rule that says which of its phrases are present."""
     k: int | None = None
+    """The length of a ranker's own list. It is None for a system that chooses its number of phrases."""
+    depth: int | None = None
+    """The length at which its rankings were cut, beyond which nothing is known. None if they are whole."""
+    trained_on: str | None = None
+    """The dataset that it learnt from in place of this one's learning split."""
+    saved_model: bool = False
+    """Whether it came from a saved model, so that what it learnt from is not known."""
     settings: dict[str, Any] = {}
     versions: dict[str, str] = {}
     device: str | None = None
@@ -93,38 +110,12 @@ class CellRecord(BaseModel):
     failures: list[Failure] = []
     predictions: str | None = None
     diagnostics: str | None = None
-    further: str | None = None
-    """Files beside the record, named after their content."""
+    attachments: dict[str, str] = {}
+    """These three name files beside the record, which are named after their content."""
 
-
-class GoldRecord(NamedTuple):
-    forms: tuple[str, ...]
-    positions: tuple[int, ...]
-    """The first token of each occurrence; none for an absent phrase."""
-
-
-class DocumentRecord(NamedTuple):
-    id: str
-    tokens: int
-    gold: tuple[GoldRecord, ...]
-
-
-class Overlap(BaseModel):
-    training: str
-    share: float
-    """Of the test set's gold phrases, those that are gold in training too."""
-
-
-class DatasetRecord(BaseModel):
-    format: int = FORMAT
-    name: str
-    title: str
-    domain: str
-    caveat: str
-    benchmark: bool
-    data_hash: str
-    inputs: dict[str, str]
-    """The hash of each file that it was made from."""
-    statistics: list[Statistics]
-    overlap: Overlap | None
-    documents: list[DocumentRecord]
+    def same_version(self, other: "CellRecord") -> bool:
+        """Tell whether two cells have one system's code and settings, and agree on all that both read."""
+        shared = self.inputs.keys() & other.inputs.keys()
+        return self.fingerprint == other.fingerprint and all(
+            self.inputs[n] == other.inputs[n] for n in shared
+        )

@@ -93,8 +93,10 @@ class Scorer:
     def further(self, record: CellRecord, protocol: Protocol) -> dict[int, Tally]:
         """By the number of steps of further training, from none."""
         tallies = {0: self.tally(record, protocol)}
-        for steps, lines in self.store.further(record).items():
-            tallies[steps] = Tally(zip(self.gold(record), _matched(lines, record), strict=True), protocol)
+        for steps, lines in (self.store.attachment(record, "fine-tuning") or {}).items():
+            tallies[int(steps)] = Tally(
+                zip(self.gold(record), _matched(lines, record), strict=True), protocol
+            )
         return tallies
 
     def result(self, record: CellRecord, protocol: Protocol, profile: str) -> Result:

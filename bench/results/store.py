@@ -13,7 +13,9 @@ from typing import Any, TypeVar
 
 from bench.core.errors import InputError
 from bench.io import files
-from bench.results.records import FORMAT, CellRecord, DatasetRecord, now
+from bench.results.dataset_records import DatasetRecord
+from bench.results.migration import migrated
+from bench.results.records import FORMAT, CellRecord, now
 
 T = TypeVar("T")
 R = TypeVar("R", CellRecord, DatasetRecord)
@@ -46,7 +48,8 @@ class Store:
             return None
         self.predictions(record)
         self.diagnostics(record)
-        self.further(record)
+        for name in record.attachments:
+            self.attachment(record, name)
         return record
 
     def put(
@@ -54,7 +57,7 @@ class Store:
         record: CellRecord,
         predictions: Sequence[dict[str, Any]] = (),
         diagnostics: Sequence[Any] = (),
-        further: Mapping[int, Sequence[dict[str, Any]]] = {},
+        attachments: Mapping[str, Any] = {},
     ) -> CellRecord:
         path = self._record_path(record)
         if predictions:
@@ -63,10 +66,12 @@ class Store:
         if any(diagnostics):
             name = _attach(path, json.dumps(diagnostics), "diagnostics.json.gz")
             record = record.model_copy(update={"diagnostics": name})
-        if further:
-            record = record.model_copy(
-                update={"further": _attach(path, json.dumps(further), "further.json.gz")}
-            )
+        if attachments:
+            names = {
+                name: _attach(path, json.dumps(value), f"{_slug(name)}.json.gz")
+                for name, value in attachments.items()
+            }
+            record = record.model_copy(update={"attachments": names})
         times = {"created", "requested"}
         same = (
             old
@@ -101,10 +106,9 @@ class Store:
         """What the system handed back, for each fold."""
         return json.loads(self._attachment(record, record.diagnostics) or "[]")
 
-    def further(self, record: CellRecord) -> dict[int, list[dict[str, Any]]]:
-        """The predictions after each number of steps of further training."""
-        stored = json.loads(self._attachment(record, record.further) or "{}")
-        return {int(steps): lines for steps, lines in stored.items()}
+    def attachment(self, record: CellRecord, name: str) -> Any:
+        """What the system stored beside the cell under this name, or None."""
+        return json.loads(self._attachment(record, record.attachments.get(name)) or "null")
 
     def dataset(self, name: str, data_hash: str) -> DatasetRecord:
         return _read_record(self._dataset_path(name, data_hash), DatasetRecord)
@@ -159,7 +163,7 @@ def _read_record(path: Path, model: type[R]) -> R:
     stored = _guarded(path, lambda _: dict(files.read_json(path)))
     if isinstance(version := stored.get("format"), int) and version > FORMAT:
         raise InputError(f"{path} was written by a later keyphrase-bench. Upgrade to read it.")
-    return _guarded(path, lambda _: model.model_validate(stored))
+    return _guarded(path, lambda _: model.model_validate(migrated(stored)))
 
 
 def _guarded(path: Path, read: Callable[[Path], T]) -> T:

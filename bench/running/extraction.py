@@ -1,7 +1,6 @@
 """Asking a system for many documents' phrases, so that a fault on one costs only that one."""
 
 import faulthandler
-import math
 import signal
 import struct
 import sys
@@ -13,11 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from bench.core import progress
-from bench.core.documents import Document, Keyphrase
+from bench.core.answers import Ranking, prediction_line
+from bench.core.documents import Document
 from bench.core.errors import UnavailableError
 from bench.core.system import System
-from bench.text import KeyedText
-from bench.text.matching import presence
 
 _BATCH = 128
 _CHARACTERS_PER_TIMEOUT = 100_000
@@ -79,12 +77,10 @@ def extract_all(
         note(indices)
         with _deadline(timeout * (1 + sum(len(doc.body) for doc in batch) / _CHARACTERS_PER_TIMEOUT)):
             started = time.perf_counter()
-            found = list(system.extract_batch(batch, k))
+            found = system.rank_batch(batch, k)
             seconds = time.perf_counter() - started
-        if len(found) != len(batch):
-            raise ValueError(f"extract_batch returned {len(found)} lists for {len(batch)} documents")
         extraction.lines += [
-            _line(doc, list(own)[:k], system.language) for doc, own in zip(batch, found, strict=True)
+            prediction_line(doc, own, system.language) for doc, own in zip(batch, found, strict=True)
         ]
         extraction.calls.append((len(batch), seconds))
 
@@ -98,7 +94,7 @@ def extract_all(
             return describe(error, documents[indices.start : indices.stop])
         return None
 
-    size = 1 if type(system).extract_batch is System.extract_batch else _BATCH
+    size = _BATCH if system.works_in_batches else 1
     with progress.activity("extracting", len(documents)) as advance, journal.writing() as note:
         for start in range(0, len(documents), size):
             indices = range(len(documents))[start : start + size]
@@ -106,7 +102,10 @@ def extract_all(
                 for index in indices:
                     if error := fatal.get(index) or attempt(range(index, index + 1)):
                         extraction.lines.append(
-                            {**_line(documents[index], [], system.language), "error": error}
+                            {
+                                **prediction_line(documents[index], Ranking([], 0), system.language),
+                                "error": error,
+                            }
                         )
             advance(len(extraction.lines) - start)
     return extraction
@@ -120,19 +119,6 @@ def describe(error: BaseException, documents: Sequence[Document] = ()) -> str:
     if any(message[at : at + _QUOTATION] in passages for at in range(len(message) - _QUOTATION + 1)):
         return f"{name} (its message quotes the document)"
     return f"{name}: {message}"
-
-
-def _line(document: Document, found: Sequence[Keyphrase], language: str) -> Line:
-    for phrase in found:
-        if not (isinstance(phrase, tuple) and len(phrase) == 2 and isinstance(phrase[0], str)):
-            raise TypeError(f"extract has to return bench.Keyphrase(text, score) items, not {phrase!r:.60}")
-    phrases = [str(phrase) for phrase, _ in found]
-    return {
-        "id": document.id,
-        "keyphrases": phrases,
-        "scores": [float(f"{float(score):.5g}") if math.isfinite(score) else None for _, score in found],
-        "present": presence(phrases, KeyedText.of(document.text, language)),
-    }
 
 
 @contextmanager

@@ -75,7 +75,7 @@ class TrainingJob:
         return Training(train, selection, self.seed, system.device, cache, scratch, self._domain(system))
 
     def _domain(self, system: System) -> Domain | None:
-        if self.domain or system.domain_use in (None, "labels"):
+        if self.domain or not system.learns_from or system.learns_from.domain != "text":
             return self.domain
         # A cross-validated dataset alone in its domain has no other text.
         return Domain((Split("its own training folds", self.fold.train, None),))

@@ -6,9 +6,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from bench.core.answers import DEPTH
 from bench.core.errors import BenchError, InputError, UnavailableError
 from bench.core.registry import Recipe
-from bench.core.system import DomainUse, System
+from bench.core.system import System
+from bench.core.training import DomainUse
 from bench.data.cards import Card, bundled_cards
 from bench.data.domain import Domain, domain_name, load_domain
 from bench.data.folds import Learning
@@ -33,15 +35,16 @@ class TrainingData:
         self._domains: dict[tuple[str, str | None, bool, tuple[Path, ...]], Domain | None] = {}
 
     def learning(self, card: Card, system: System) -> Learning:
-        key = card.name, system.large_splits
+        large = system.learns_from.large_splits if system.learns_from else ()
+        key = card.name, large
         if key not in self._learning:
-            self._learning[key] = Learning.load(self.loader, card, system.large_splits)
+            self._learning[key] = Learning.load(self.loader, card, large)
         return self._learning[key]
 
     def domain(self, card: Card, system: System) -> Domain | None:
-        if not (use := system.domain_use):
+        if not system.learns_from or not (use := system.learns_from.domain_use):
             return None
-        name, large = domain_name(card), system.uses_large_split
+        name, large = domain_name(card), system.learns_from.large_domain
         corpora = tuple(self._corpora.get(name, ())) if use == "text" else ()
         key = name, None if card.name in bundled_cards() else card.name, large, corpora
         if key not in self._domains:
@@ -117,6 +120,7 @@ class Planner:
             limit=self.limit,
             status="ok",
             language=card.language,
+            origin=card.origin,
         )
         cell = Cell(replace(recipe, language=card.language), card, record, optional=not wanted.by_name)
         prepared = self._systems[recipe.name]
@@ -144,19 +148,24 @@ class Planner:
         record.k = None if system.chooses_k else self.k
         record.label = identity.label(cell.recipe, system, record.k)
         record.system = system.shown_as
+        record.depth = record.k and max(record.k, DEPTH)
         record.groups = list(system.groups)
         record.profile = cell.recipe.profile if system.profiles else None
         record.settings = identity.public_settings(system)
         record.versions = identity.library_versions(system.libraries)
         record.generates = system.generates
-        cell.threaded, cell.learns, cell.domain_use = system.threaded, system.learns, system.domain_use
+        cell.threaded, cell.learns, cell.domain_use = (
+            system.threaded,
+            bool(system.learns_from),
+            system.learns_from.domain_use if system.learns_from else None,
+        )
 
     def _load(self, cell: Cell, system: System | None) -> None:
         cell.test = test = self.training_data.loader.test(cell.card)
         cell.record.data_hash = test.hash
         if self.limit and self.limit >= len(test.examples):
             cell.record.limit = None
-        if system and system.learns:
+        if system and system.learns_from:
             cell.domain = self.training_data.domain(cell.card, system)
             if cell.domain_use != "only":
                 cell.learning = self.training_data.learning(cell.card, system)
@@ -165,7 +174,7 @@ class Planner:
                     f"it learns from its domain's labelled splits, and {domain_name(cell.card)} has none",
                     "Put one in the data folder, or give a dataset of your own a valid split.",
                 )
-            elif cell.card.name in system.further_datasets and cell.card.learning_split():
+            elif cell.card.name in system.learns_from.afterwards and cell.card.learning_split():
                 with suppress(UnavailableError):
                     cell.learning, cell.further = self.training_data.learning(cell.card, system), True
         used = [test, *(cell.learning.sources if cell.learning and not cell.further else ())]
@@ -178,6 +187,7 @@ class Planner:
             cell.fail(error, optional=cell.optional)
             return
         record = cell.record
+        record.fingerprint = fingerprint
         learnt = [source and source.fingerprint for source in (cell.learning, cell.domain)]
         record.series = files.digest(
             fingerprint, record.k, record.limit, record.data_hash, learnt, record.partial
@@ -208,7 +218,7 @@ class Planner:
 def _prepare(recipe: Recipe) -> tuple[System, str] | BenchError:
     try:
         system = recipe.build()
-        _ = system.learns  # An adapter may need its library to tell.
+        _ = system.learns_from  # An adapter may need its library to tell.
         return system, identity.fingerprint(system)
     except InputError:
         raise

@@ -15,7 +15,7 @@ from bench.core.errors import BenchError, UnavailableError
 from bench.core.registry import Recipe
 from bench.core.system import Diagnostics
 from bench.io.cache import Cache
-from bench.running.extraction import Extraction, Journal, Line, describe, extract_all
+from bench.running.extraction import Extraction, Journal, describe, extract_all
 from bench.running.models import Fitted, TrainingJob, as_json
 
 
@@ -27,7 +27,7 @@ class TaskResult:
     diagnostics: Diagnostics
     device: str
     torch_version: str | None
-    further: dict[int, list[Line]]
+    further: Diagnostics
     """Predictions after each number of steps of further training."""
 
 
@@ -62,7 +62,7 @@ class Task:
     def _perform(self, device: str, journal: Journal) -> TaskResult:
         self._seed()
         system = self.recipe.build(device)
-        system.benchmarking = True
+        system.benchmarking, system.seed = True, self.seed
         fitted = self.lesson.fit(system, self.cache) if self.lesson else None
         self._seed()  # Again, so that it does not matter whether the model came from the cache.
 
@@ -77,17 +77,9 @@ class Task:
         ]
         read = {doc.id: system.characters_read(doc) for doc in answered}
         diagnostics = (fitted.diagnostics if fitted else {}) | as_json(system.diagnose(answered))
-        further = {}
-
-        def observe(steps: int) -> None:
-            lines = extract().lines
-            # A point at which more documents failed would show the failure as a loss of quality.
-            if sum("error" not in line for line in lines) >= len(answered):
-                further[steps] = lines
-
-        if self.further:
-            with TemporaryDirectory() as scratch:
-                system.train_further(self.further.training(system, self.cache, Path(scratch)), observe)
+        with TemporaryDirectory() as scratch:
+            afterwards = self.further.training(system, self.cache, Path(scratch)) if self.further else None
+            further = as_json(system.attach(self.documents, afterwards))
         torch = sys.modules.get("torch")
         return TaskResult(
             extraction,

@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from bench import Document, Keyphrase, Settings, System, Training, UnavailableError, text
+from bench import Document, Keyphrase, LearnsFrom, Settings, System, Training, UnavailableError, text
 from bench.core.documents import as_document
 from bench.core.errors import unknown
 from bench.text.languages import ENGLISH
@@ -37,8 +37,8 @@ class Pke(System):
         return ("pke", "spacy", self.settings.spacy_model)
 
     @property
-    def learns(self) -> bool:
-        return bool(self._needs)
+    def learns_from(self) -> LearnsFrom | None:
+        return LearnsFrom() if self._needs else None
 
     def require(self) -> None:
         if find_spec("pke") is None:
@@ -80,7 +80,7 @@ class Pke(System):
         return self.extract_batch([doc], k)[0]
 
     def extract_batch(self, docs: Sequence[Document | str], k: int | None = 10) -> list[list[Keyphrase]]:
-        if self.learns and self._learnt is None:
+        if self.learns_from and self._learnt is None:
             raise self.untrained()
         parsed = _pipeline(self.settings.spacy_model).pipe(as_document(doc).text for doc in docs)
         return [self._rank(self._select(doc), k) for doc in parsed]

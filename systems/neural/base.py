@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
-from bench import Document, Keyphrase, Settings, System, Training
+from bench import Document, Keyphrase, LearnsFrom, Settings, System, Training
 from bench.core.documents import as_document
 from bench.core.system import Diagnostics, check_k
 
@@ -151,5 +151,5 @@ class WordTaggerSystem(TaggerSystem):
     settings: WordTaggerSettings
 
     @property
-    def large_splits(self) -> tuple[str, ...]:
-        return self.settings.large_splits
+    def learns_from(self) -> LearnsFrom:
+        return LearnsFrom(large_splits=self.settings.large_splits)

@@ -19,7 +19,9 @@ def fine_tuning(result_set: ResultSet, protocol: Protocol) -> Drawing:
         (row, label, row.entries[label].scored[0])
         for row in result_set.rows
         for label in result_set.labels
-        if row.has(label) and row.entries[label].scored[0].further and row.entries[label].tallies(protocol)
+        if row.has(label)
+        and "fine-tuning" in row.entries[label].scored[0].attachments
+        and row.entries[label].tallies(protocol)
     ]
     if not places:
         system = paper_tables()["table2"].rivals[1]

@@ -9,7 +9,7 @@ from bench.reporting.figures import canvas
 from bench.reporting.figures.canvas import Drawing, MissingInputError
 from bench.reporting.papers import paper_tables
 from bench.reporting.result_set import ResultSet, Row, signature
-from bench.results.records import DatasetRecord
+from bench.results.dataset_records import DatasetRecord
 from bench.scoring.protocols import Protocol, find_protocol
 
 _METRIC = "F1@10"

@@ -1,12 +1,13 @@
 """CopyRNN (Meng et al., 2019) and CatSeqD (Yuan et al., 2020), which write a document's phrases in a row."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
-from bench import Keyphrase, Training
-from bench.core.system import Diagnostics, DomainUse
+from bench import Document, Keyphrase, LearnsFrom, Training
+from bench.core.answers import prediction_line
+from bench.core.system import Diagnostics
 
 from ..base import NeuralSettings, NeuralSystem
 
@@ -87,16 +88,9 @@ class CopyRnn(NeuralSystem["Generator"]):
     version = 1
 
     @property
-    def domain_use(self) -> DomainUse:
-        return "only"
-
-    @property
-    def uses_large_split(self) -> bool:
-        return self.settings.large_split
-
-    @property
-    def further_datasets(self) -> tuple[str, ...]:
-        return self.settings.further_datasets
+    def learns_from(self) -> LearnsFrom:
+        large, further = self.settings.large_split, self.settings.further_datasets
+        return LearnsFrom(dataset=False, domain="labels", large_domain=large, afterwards=further)
 
     def fit(self, training: Training) -> Diagnostics:
         from .training import fit
@@ -104,10 +98,23 @@ class CopyRnn(NeuralSystem["Generator"]):
         self._model, diagnostics = fit(self.settings, training)
         return diagnostics
 
-    def train_further(self, training: Training, observe: Callable[[int], None]) -> None:
+    def attach(self, docs: Sequence[Document], training: Training | None) -> dict[str, Any]:
+        """Train further on the dataset, and keep the predictions at each stage (TNT-KID's Figure 5)."""
         from .training import train_further
 
+        if training is None:
+            return {}
+        stages = {}
+
+        def observe(steps: int) -> None:
+            rankings = self.rank_batch(docs, None)
+            stages[steps] = [
+                prediction_line(doc, ranking, self.language)
+                for doc, ranking in zip(docs, rankings, strict=True)
+            ]
+
         train_further(self.model, training, observe)
+        return {"fine-tuning": stages}
 
     def phrases(self, passages: Sequence[str]) -> list[list[Keyphrase]]:
         return self.model.extract(passages, self.language)

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
-from bench import Keyphrase, Training
-from bench.core.system import Diagnostics, DomainUse
+from bench import Keyphrase, LearnsFrom, Training
+from bench.core.system import Diagnostics
 from bench.text.languages import ENGLISH
 
 from ...common import hub
@@ -83,8 +83,8 @@ class SpanRank(NeuralSystem["SpanRanker"]):
         return (ENGLISH,) if self.settings.weights in (_LARGE_ENCODER, _SMALL_ENCODER) else None
 
     @property
-    def domain_use(self) -> DomainUse | None:
-        return "labels" if self.settings.first_epochs else None
+    def learns_from(self) -> LearnsFrom:
+        return LearnsFrom(domain="labels" if self.settings.first_epochs else None)
 
     def fit(self, training: Training) -> Diagnostics:
         from .training import fit

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
-from bench.core.system import DomainUse
+from bench import LearnsFrom
 from bench.text.languages import ENGLISH
 
 from ..base import BUDGETS, TaggerSettings, TaggerSystem, heads_divide_width, with_crf
@@ -108,12 +108,10 @@ class TntKid(TaggerSystem):
         return (ENGLISH,) if self.settings.pos else None
 
     @property
-    def domain_use(self) -> DomainUse | None:
-        return None if self.settings.pretraining == "none" else "text"
-
-    @property
-    def uses_large_split(self) -> bool:
-        return bool(self.domain_use) and self.settings.lm_large_split
+    def learns_from(self) -> LearnsFrom:
+        if self.settings.pretraining == "none":
+            return LearnsFrom()
+        return LearnsFrom(domain="text", large_domain=self.settings.lm_large_split)
 
 
 class _Ablation(TntKid):

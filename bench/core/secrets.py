@@ -1,0 +1,69 @@
+"""Keeping the secrets among a system's settings out of everything that is stored or shown."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from pydantic import BaseModel, Secret, SecretBytes, SecretStr
+
+HIDDEN = "***"
+_SECRET_TYPES = (Secret, SecretStr, SecretBytes)
+_OWNERS = (
+    "api|access|auth|bearer|client|private|secret|session|refresh|licen[cs]e|subscription|service|app"
+    "|hf|hub|huggingface|openai|openrouter|anthropic|azure|google|gemini|cohere|mistral|github"
+)
+_SECRET_NAME = re.compile(
+    rf"(?:^|_)(?:(?:{_OWNERS})_?(?:key|token)s?|secrets?|pass(?:word|wd|phrase)|pwd|credentials?"
+    r"|auth|authori[sz]ation|cookies?)(?:_id|_\d+)?$|^(?:key|token)$"
+)
+_IN_ADDRESS = re.compile(r"(?i)(?<=://)[^/@\s]+(?=@)|(?<=[?&_-]key=)[^&\s]+|(?<=token=)[^&\s]+")
+_SHORTEST = 4
+"""Shorter secrets are not looked for in messages, where they would match by chance."""
+
+
+def is_secret(name: str, value: object) -> bool:
+    """Tell a secret by its type or by its name, such as `api_key`, `hf_token` or `password`."""
+    if isinstance(value, _SECRET_TYPES):
+        return True
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", "_", name).lower()
+    return not isinstance(value, bool | int | float | os.PathLike) and bool(_SECRET_NAME.search(words))
+
+
+def without_secrets(value: Any) -> Any:
+    """Copy settings or diagnostics as plain containers, leaving out the secrets at any depth."""
+    if isinstance(value, BaseModel | Mapping):
+        members = dict(value).items()
+        return {name: without_secrets(own) for name, own in members if not is_secret(str(name), own)}
+    if isinstance(value, list | tuple):
+        return [without_secrets(member) for member in value if not isinstance(member, _SECRET_TYPES)]
+    return _IN_ADDRESS.sub(HIDDEN, value) if isinstance(value, str) and "://" in value else value
+
+
+def secrets_of(settings: object) -> list[str]:
+    """List the secrets in these settings and in the environment, longest first, for `redact`."""
+    found = {*_secrets("", settings), *_secrets("", {**os.environ, "PWD": ""})}
+    return sorted((secret for secret in found if len(secret) >= _SHORTEST), key=len, reverse=True)
+
+
+def redact(message: str, secrets: Iterable[str]) -> str:
+    for secret in secrets:
+        message = message.replace(secret, HIDDEN)
+    return message
+
+
+def _secrets(name: str, value: object) -> Iterator[str]:
+    if isinstance(value, _SECRET_TYPES):
+        yield from _secrets("secret", value.get_secret_value())
+    elif isinstance(value, BaseModel | Mapping):
+        for inner, own in dict(value).items():
+            yield from _secrets(name if is_secret(name, value) else str(inner), own)
+    elif isinstance(value, list | tuple):
+        for member in value:
+            yield from _secrets(name, member)
+    elif isinstance(value, bytes):
+        yield from _secrets(name, value.decode(errors="replace"))
+    elif isinstance(value, str) and is_secret(name, value):
+        yield from (value, value.removeprefix("Bearer "))
+    elif isinstance(value, str) and "://" in value:
+        yield from _IN_ADDRESS.findall(value)
