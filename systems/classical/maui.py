@@ -42,7 +42,9 @@ class Maui(CandidateClassifier):
 
     def features(self, candidates: Candidates, gold: frozenset[str] | None) -> list[Any]:
         tfidf, first = super().features(candidates, gold)
-        last = np.array([c.last for c in candidates.by_key.values()]) / max(1, len(candidates.tokens))
+        last = np.array([spans[-1][0] for spans in candidates.by_key.values()]) / max(
+            1, len(candidates.tokens)
+        )
         keyphraseness = [self._keyphraseness.get(key, 0) - (key in (gold or ())) for key in candidates.by_key]
         words = [key.count(" ") + 1 for key in candidates.by_key]
         return [tfidf, first, keyphraseness, words, last - first, last]

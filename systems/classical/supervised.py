@@ -34,7 +34,7 @@ class CandidateClassifier(TfIdf):
 
         `gold` is given for a training document, which has to be left out of whatever was counted on it.
         """
-        first = np.array([candidate.first for candidate in candidates.by_key.values()])
+        first = np.array([spans[0][0] for spans in candidates.by_key.values()])
         return [
             self.frequencies.tfidf(candidates, counted=gold is not None),
             first / max(1, len(candidates.tokens)),

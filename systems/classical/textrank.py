@@ -11,7 +11,7 @@ from bench import Document, Keyphrase, Settings, System
 from bench.text.languages import ENGLISH
 
 from ..common import pos
-from ..common.candidates import Candidate, Candidates
+from ..common.candidates import Candidates, Span
 from ..common.words import Token, phrase_key, split_compounds
 
 _TOLERANCE = 1e-4
@@ -53,13 +53,13 @@ class TextRank(System):
         indices = np.array(nodes)
         ranks = pagerank(*self._edges(indices, len(numbers)), len(numbers), self.settings.damping)
         weights = ranks[indices].tolist()
-        found: dict[str, Candidate] = {}
+        found: dict[str, list[Span]] = {}
         for run in _RUNS.finditer(bytes(nominal)):
             start, stop = run.span()
-            found.setdefault(phrase_key(tokens[start:stop]), Candidate(start, start, stop - start))
+            found.setdefault(phrase_key(tokens[start:stop]), [(start, stop)])
         # As in pke, of two phrases with equal sums the later one comes first.
-        scores = [sum(weights[c.first : c.first + c.length]) + c.first * 1e-12 for c in found.values()]
-        return Candidates(tokens, found).best(scores, k)
+        scores = [sum(weights[start:stop]) + start * 1e-12 for ((start, stop),) in found.values()]
+        return Candidates("", tokens, found).best(scores, k)
 
     def _edges(self, nodes: NDArray[np.int64], size: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """Sources and targets, in both directions. A weighted edge is repeated."""

@@ -41,8 +41,8 @@ class Frequencies:
         smoothing, frequency = 1 - counted, self.counts.get
         total = self.documents + smoothing
         return [
-            c.count * math.log2(total / (frequency(key, 0) + smoothing))
-            for key, c in candidates.by_key.items()
+            len(spans) * math.log2(total / (frequency(key, 0) + smoothing))
+            for key, spans in candidates.by_key.items()
         ]
 
     def save(self, folder: Path) -> None:

@@ -72,9 +72,16 @@ def phrase_key(tokens: Sequence[Token]) -> str:
     return " ".join([token.key for token in tokens if token.key])
 
 
-def characters_covered(passage: str, tokens: Sequence[Token]) -> int:
-    """Where in `passage` its leading `tokens` end."""
-    end = 0
+def character_spans(passage: str, tokens: Sequence[Token]) -> list[tuple[int, int]]:
+    """Find where in `passage` each of its leading `tokens` starts and ends."""
+    spans, end = [], 0
     for token in tokens:
-        end = passage.index(token.text, end) + len(token.text)
-    return end
+        start = passage.index(token.text, end)
+        end = start + len(token.text)
+        spans.append((start, end))
+    return spans
+
+
+def characters_covered(passage: str, tokens: Sequence[Token]) -> int:
+    """Find where in `passage` its leading `tokens` end."""
+    return character_spans(passage, tokens)[-1][1] if tokens else 0
