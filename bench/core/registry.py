@@ -1,17 +1,15 @@
 """Finding systems: by registered name, by group, or as `path/to/file.py:Class`."""
 
-import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from bench.core.errors import BenchError, InputError, unknown
+from bench.core.plugins import load_member
 from bench.core.system import System
-from bench.io import files
 from bench.text.languages import ENGLISH
 
 ENTRY_POINTS = "bench.systems"
@@ -31,7 +29,7 @@ def groups() -> dict[str, list[str]]:
     for name in registered():
         try:
             cls = find_class(name)
-            joined = () if cls.argument else ("all", *cls.groups)
+            joined = () if cls.argument else ("all", *cls.groups) if cls.in_all else cls.groups
         except BenchError:
             joined = ("all",)
         for group in joined:
@@ -43,7 +41,7 @@ def find_class(reference: Reference) -> type[System]:
     found: object = reference
     if isinstance(reference, str):
         if file := split_file_reference(reference):
-            found = _class_in_file(*file)
+            found = load_member(*file)
         else:
             found = _registered_class(reference.partition(":")[0])
     if not (isinstance(found, type) and issubclass(found, System)):
@@ -71,31 +69,6 @@ def _registered_class(name: str) -> object:
         ) from error
 
 
-def _class_in_file(path: Path, name: str) -> object:
-    if not path.is_file():
-        raise InputError(f"There is no file {path}.")
-    members = vars(_import_file(path.resolve(), path.read_bytes()))
-    if name not in members:
-        own = [key for key, value in members.items() if isinstance(value, type) and issubclass(value, System)]
-        raise unknown(f"class in {path}", name, own)
-    return members[name]
-
-
-@cache
-def _import_file(path: Path, source: bytes) -> ModuleType:
-    # Compiled from source, because Python's bytecode cache misses an edit made within the same second.
-    module = ModuleType(f"bench_user_{files.digest(str(path))}")
-    module.__file__ = str(path)
-    sys.modules[module.__name__] = module
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))
-    try:
-        exec(compile(source, path, "exec"), vars(module))
-    except Exception as error:
-        raise InputError(f"{path} could not be imported: {type(error).__name__}: {error}") from error
-    return module
-
-
 @dataclass(frozen=True)
 class Recipe:
     """All that it takes to build a system, in any process."""
@@ -104,20 +77,37 @@ class Recipe:
     profile: str
     changes: Mapping[str, Any] = field(default_factory=dict)
     language: str = ENGLISH
+    model: Path | None = None
+    """A saved model to load, in place of training."""
+    k: int | None = None
+    trained_on: str | None = None
+    """These two take the place of a run's own options for this system, as in `kea[k=5]`."""
+
+    @property
+    def file(self) -> Path | None:
+        """The user's file that the system is in, if it is named by one."""
+        found = split_file_reference(self.reference) if isinstance(self.reference, str) else None
+        return found[0] if found else None
 
     @property
     def name(self) -> str:
-        if isinstance(self.reference, str) and not split_file_reference(self.reference):
+        if isinstance(self.reference, str) and not self.file:
             return self.reference
         cls = find_class(self.reference)
         return vars(cls).get("name") or cls.__name__
 
-    def build(self, device: str = "cpu") -> System:
+    def build(self, device: str = "cpu", seed: int = 0) -> System:
+        """Make the system, not yet fitted and without a saved model's state."""
         cls = find_class(self.reference)
         settings = self.defaults() | dict(self.changes)
-        configured, system = cls.configure(settings), cls(**settings)
+        configured, system = cls.configure(settings), cls.__new__(cls)
+        given = {"name": self.name, "device": device, "language": self.language}
+        vars(system).update(given)
+        if not any("seed" in vars(own) for own in cls.__mro__ if own is not System):
+            system.seed = seed
+        cls.__init__(system, **settings)
         vars(system).setdefault("settings", configured)  # Its own __init__ may not have called System's.
-        system.name, system.device, system.language = self.name, device, self.language
+        vars(system).update(given)
         return system
 
     def defaults(self) -> dict[str, Any]:

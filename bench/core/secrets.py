@@ -40,6 +40,12 @@ def without_secrets(value: Any) -> Any:
     return _IN_ADDRESS.sub(HIDDEN, value) if isinstance(value, str) and "://" in value else value
 
 
+def public_json(settings: BaseModel) -> dict[str, Any]:
+    """Give settings as JSON values, without their secrets."""
+    hidden = {name for name, value in settings if is_secret(name, value)}
+    return without_secrets(settings.model_dump(mode="json", exclude=hidden))
+
+
 def secrets_of(settings: object) -> list[str]:
     """List the secrets in these settings and in the environment, longest first, for `redact`."""
     found = {*_secrets("", settings), *_secrets("", {**os.environ, "PWD": ""})}

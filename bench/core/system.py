@@ -1,15 +1,17 @@
 """The base class of every extractor."""
 
 import functools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from bench.core.answers import DEPTH, Ranking, as_keyphrases, distinct
+from bench.core.cost import Cost, Workload
 from bench.core.documents import Document, Keyphrase, as_document
 from bench.core.errors import InputError, UnavailableError, explain, unknown
+from bench.core.secrets import public_json
 from bench.core.training import DomainUse, LearnsFrom, Training
 from bench.io import files
 from bench.text.languages import ENGLISH
@@ -39,6 +41,8 @@ class System:
     """The settings that each profile changes. Empty for a system that has only one size."""
     groups: ClassVar[tuple[str, ...]] = ()
     """Names under which `--systems` selects it, besides `all`."""
+    in_all: ClassVar[bool] = True
+    """Whether `--systems all` includes it, once it is registered."""
     argument: ClassVar[str | None] = None
     """The setting that `name:VALUE` fills. A system that has one is in no group."""
     chooses_k: ClassVar[bool] = False
@@ -55,8 +59,14 @@ class System:
     """Distributions whose upgrade makes its stored results stale."""
     languages: ClassVar[tuple[str, ...] | None] = None
     """The languages that it knows, or None for any."""
+    words_per_second: ClassVar[float | None] = None
+    """Roughly how many words it reads in a second on one core, for a run's estimate of its time."""
     version: ClassVar[int] = 0
-    """Raised when a built-in system's output changes. Other systems are known by their source."""
+    """Raise it when the output changes for a reason that no file shows, such as a model behind a server.
+
+    A built-in system is known by its version alone. Any other is known by what it reads too, and if it uses
+    the network or another program, its results are reused only where it declares a version.
+    """
 
     name: str = ""
     device: str = "cpu"
@@ -104,12 +114,12 @@ class System:
         asked a second time for the rest. Override this where one pass can give both.
         """
         if k is None or self.stable_ranking:
-            own = longer = self._ask(docs, k and max(k, DEPTH))
+            own = longer = _ask(self, docs, k and max(k, DEPTH))
         else:
-            own = self._ask(docs, k)
+            own = _ask(self, docs, k)
             longer = list(own)
             if full := [at for at, found in enumerate(own) if k / 2 < len(found) <= k < DEPTH]:
-                for at, found in zip(full, self._ask([docs[at] for at in full], DEPTH), strict=True):
+                for at, found in zip(full, _ask(self, [docs[at] for at in full], DEPTH), strict=True):
                     longer[at] = found
         return [Ranking.of(head[:k], rest, self.language) for head, rest in zip(own, longer, strict=True)]
 
@@ -118,17 +128,12 @@ class System:
         cls = type(self)
         return cls.extract_batch is not System.extract_batch or cls.rank_batch is not System.rank_batch
 
-    def _ask(self, docs: Sequence[Document], k: int | None) -> list[list[Keyphrase]]:
-        """Get the subclass's answers before they are cut at `k` or lose their repeats."""
-        cls = type(self)
-        if cls.extract_batch is System.extract_batch:
-            extract = getattr(cls.extract, "unguarded", cls.extract)
-            return [as_keyphrases(extract(self, doc, k)) for doc in docs]
-        return _answers(getattr(cls.extract_batch, "unguarded", cls.extract_batch)(self, docs, k), docs)
-
     def fit(self, training: Training) -> Diagnostics | None:
         """Learn from `training`. What it returns is stored with the results, and has to be JSON."""
         return None
+
+    def fit_text(self, documents: Iterable[Document]) -> None:
+        """Learn from unlabelled text. `bench extract` passes its collection to a system that defines this."""
 
     @property
     def learns_from(self) -> LearnsFrom | None:
@@ -163,6 +168,10 @@ class System:
     def revisions(self) -> dict[str, str]:
         """The revision of each pretrained model that it uses. They are recorded, and are part of its key."""
         return {}
+
+    def estimate_cost(self, workload: Workload) -> Cost | None:
+        """Estimate the work and disk that one cell takes, or return None if that is not known."""
+        return Cost.at_rate(workload, self.words_per_second) if self.words_per_second else None
 
     def require(self) -> None:
         """Fetch what the system needs, or raise `UnavailableError`."""
@@ -199,9 +208,13 @@ class System:
                 "system": self.name or type(self).__name__,
                 "version": self.version,
                 "language": self.language,
-                "settings": self.settings.model_dump(mode="json"),
+                "settings": self.saved_settings(),
             }
             files.write_json(draft / MANIFEST, manifest)
+
+    def saved_settings(self) -> dict[str, Any]:
+        """The settings that a saved model keeps, as JSON values. Secrets are not among them."""
+        return public_json(self.settings)
 
     def require_language(self, language: str) -> None:
         if self.languages is not None and language not in self.languages:
@@ -249,6 +262,15 @@ def _guarded_batch(extract_batch: Callable[..., Any]) -> Any:
 
     vars(guarded)["unguarded"] = extract_batch
     return guarded
+
+
+def _ask(system: System, docs: Sequence[Document], k: int | None) -> list[list[Keyphrase]]:
+    """Get the subclass's answers before they are cut at `k` or lose their repeats."""
+    cls = type(system)
+    if cls.extract_batch is System.extract_batch:
+        extract = getattr(cls.extract, "unguarded", cls.extract)
+        return [as_keyphrases(extract(system, doc, k)) for doc in docs]
+    return _answers(getattr(cls.extract_batch, "unguarded", cls.extract_batch)(system, docs, k), docs)
 
 
 def _answers(returned: Any, docs: Sequence[Document]) -> list[list[Keyphrase]]:

@@ -6,12 +6,13 @@ import json
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 TEMPORARY = ".tmp-"
+DAMAGED = ".damaged"
 
 
 @contextmanager
@@ -27,9 +28,22 @@ def atomic(target: Path) -> Iterator[Path]:
                     os.fsync(file.fileno())
         draft.replace(target)
     finally:
-        if draft.is_dir():
-            shutil.rmtree(draft)
-        draft.unlink(missing_ok=True)
+        remove(draft)
+
+
+def remove(path: Path) -> None:
+    """Delete a file or a folder, if it is there. A link is deleted, and not followed."""
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    path.unlink(missing_ok=True)
+
+
+def set_aside(path: Path) -> None:
+    """Rename a damaged file or folder, so that it is no longer read but can still be looked at."""
+    aside = path.with_name(path.name + DAMAGED)
+    remove(aside)
+    with suppress(FileNotFoundError):
+        path.replace(aside)
 
 
 def write_text(path: Path, content: str) -> None:
@@ -56,10 +70,10 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def path_digest(path: Path) -> str:
-    """A short hash of a file's bytes, or of all the files in a folder."""
+def path_digest(path: Path, of_member: Callable[[Path], str] | None = None) -> str:
+    """A short hash of a file's bytes, or of all the files in a folder, each hashed by `of_member`."""
     if path.is_dir():
         files = sorted(file for file in path.rglob("*") if file.is_file())
-        return digest({file.relative_to(path).as_posix(): path_digest(file) for file in files})
+        return digest({file.relative_to(path).as_posix(): (of_member or path_digest)(file) for file in files})
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:16]

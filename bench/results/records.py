@@ -32,6 +32,10 @@ class Learnt(BaseModel):
     selection: list[int]
     removed: list[int]
     """Documents that were dropped as copies of test documents."""
+    lacking: list[str] = []
+    """Test sets that could not be excluded, because the data folder does not have them."""
+    skipped: list[str] = []
+    """The bad records that were left out of a large split."""
 
 
 class Pretrained(BaseModel):
@@ -43,6 +47,9 @@ class Pretrained(BaseModel):
     held_out: list[str]
     partial: list[str]
     large_split: bool
+    lacking: list[str] = []
+    """The domain's splits that the data folder does not have."""
+    skipped: list[str] = []
 
 
 class Timings(BaseModel):
@@ -98,6 +105,8 @@ class CellRecord(BaseModel):
     """Whether it came from a saved model, so that what it learnt from is not known."""
     settings: dict[str, Any] = {}
     versions: dict[str, str] = {}
+    revisions: dict[str, str] = {}
+    """The commit of each pretrained model that it used."""
     device: str | None = None
     threads: int | None = None
     timings: Timings = Timings()

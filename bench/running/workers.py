@@ -1,8 +1,10 @@
 """Worker processes. Each has a pipe of its own, so that one which dies takes only its task with it."""
 
+import ctypes
 import gc
 import os
 import signal
+import sys
 import threading
 import time
 from collections import deque
@@ -22,6 +24,7 @@ from bench.running.extraction import Journal
 from bench.running.tasks import Task, TaskResult
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+_SET_PARENT_DEATH_SIGNAL = 1
 _MAX_FATAL_DOCUMENTS = 5
 """A task that has lost more workers than this to single documents is given up."""
 
@@ -165,7 +168,7 @@ def _serve(pipe: Connection, device: str, journal: Journal, parent: int) -> None
     os.dup2(2, 1)  # What a system prints must not end up in `--json` output.
     gc.set_threshold(defaults.GC_THRESHOLD)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_follow, args=(parent,), daemon=True).start()
+    end_with_parent(parent)
     with progress.listening(pipe.send):
         while True:
             try:
@@ -175,8 +178,18 @@ def _serve(pipe: Connection, device: str, journal: Journal, parent: int) -> None
             pipe.send(task(device, journal))
 
 
-def _follow(parent: int) -> None:
-    """End with the run: an orphan would go on training, and keep the next run out of its checkpoint."""
-    while os.getppid() == parent or os.name == "nt":
-        time.sleep(0.5)
-    os._exit(1)
+def end_with_parent(parent: int) -> None:
+    """Make this process end when its parent, which has this process id, does.
+
+    An orphan would go on training, and keep the next run out of its checkpoint.
+    """
+
+    def follow() -> None:
+        while os.getppid() == parent or os.name == "nt":
+            time.sleep(0.5)
+        os._exit(1)
+
+    if sys.platform == "linux":
+        # The kernel's signal also ends a process that is within one long call of compiled code.
+        ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
+    threading.Thread(target=follow, daemon=True).start()
