@@ -1,5 +1,22 @@
-"""Cleaning, tokens, stems and keys: the one matching rule (docs/scoring.md)."""
+"""Cleaning, tokens, stems and keys: the one matching rule (docs/matching.md)."""
 
-from bench.text.keys import VERSION, WORD, KeyedText, key, normalise, spelled_stems, stems, tokens
+from bench.text.cleaning import clean, readings
+from bench.text.keys import VERSION, WORD, key, normalise, spelled_stems, stems, tokens
+from bench.text.search import KeyedText, locate, unmask
+from bench.text.versions import key_function
 
-__all__ = ["VERSION", "WORD", "KeyedText", "key", "normalise", "spelled_stems", "stems", "tokens"]
+__all__ = [
+    "VERSION",
+    "WORD",
+    "KeyedText",
+    "clean",
+    "key",
+    "key_function",
+    "locate",
+    "normalise",
+    "readings",
+    "spelled_stems",
+    "stems",
+    "tokens",
+    "unmask",
+]

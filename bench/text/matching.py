@@ -26,8 +26,12 @@ def presence(phrases: Iterable[str], keyed: KeyedText) -> list[bool]:
     return [text.key(phrase, keyed.language) in keyed for phrase in phrases]
 
 
-def match_predictions(phrases: Iterable[str], present: Iterable[bool], language: str) -> Predicted:
-    predicted = {text.key(phrase, language): flag for phrase, flag in zip(phrases, present, strict=True)}
+def match_predictions(
+    phrases: Iterable[str], present: Iterable[bool], language: str, version: int = text.VERSION
+) -> Predicted:
+    """Reduce predictions to their keys under the version of the rule that their gold was keyed with."""
+    key = text.key_function(version)
+    predicted = {key(phrase, language): flag for phrase, flag in zip(phrases, present, strict=True)}
     predicted.pop("", None)
     return predicted
 
@@ -37,7 +41,7 @@ def match_phrases(phrases: Sequence[str], keyed: KeyedText) -> Predicted:
 
 
 def match(example: Example, phrases: Sequence[str]) -> tuple[list[Gold], Predicted]:
-    keyed = KeyedText.of(example.document.text, example.language)
+    keyed = example.document.keyed_text(example.language)
     return match_gold(example, keyed), match_phrases(phrases, keyed)
 
 

@@ -1,35 +1,20 @@
-"""NLTK's stemmers."""
+"""Each language's stemmer."""
 
-import sys
 from collections.abc import Callable
-from importlib import import_module
-from importlib.util import find_spec, module_from_spec
+from functools import cache
 
-from bench.text.languages import ENGLISH
+from bench.text import porter
+from bench.text.languages import uses_porter
+from bench.text.memo import Memo
 
 
+@cache
 def stemmer(language: str) -> Callable[[str], str]:
-    if language == ENGLISH:
-        return _porter()().stem
+    """Give the function from a normalised token to its stem."""
+    if uses_porter(language):
+        return Memo(porter.stem).__getitem__
     from nltk.stem import SnowballStemmer
 
-    return SnowballStemmer(language).stem
-
-
-def _porter() -> type:
-    """Porter's class, from its own module alone.
-
-    NLTK's `__init__` imports SciPy and scikit-learn, which would cost every command and every worker a second
-    and 120 MB. So its packages are set up without being run, and forgotten again afterwards.
-    """
-    if "nltk" in sys.modules:
-        return import_module("nltk.stem.porter").PorterStemmer
-    try:
-        for package in ("nltk", "nltk.stem"):
-            spec = find_spec(package)
-            assert spec is not None
-            sys.modules[package] = module_from_spec(spec)
-        return import_module("nltk.stem.porter").PorterStemmer
-    finally:
-        for name in [name for name in sys.modules if name.partition(".")[0] == "nltk"]:
-            del sys.modules[name]
+    stem = SnowballStemmer(language).stem
+    # Arabic's stemmer leaves nothing of some tokens, which then stand for themselves.
+    return Memo(lambda token: stem(token) or token).__getitem__
