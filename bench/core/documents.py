@@ -91,7 +91,7 @@ def _join(title: str, body: str) -> str:
 
 
 def _overlong_run(passage: str) -> int:
-    """Measure the longest run with no space, if it is over the limit. Chinese, Japanese and Thai need none."""
+    """Measure the longest run with no space, if it is over the limit. Unspaced scripts are exempt."""
     if (
         len(passage) <= MAX_TOKEN_CHARACTERS
         or max(map(len, passage.split()), default=0) <= MAX_TOKEN_CHARACTERS

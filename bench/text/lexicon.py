@@ -10,8 +10,8 @@ def treebank_tags() -> dict[str, str]:
     """Give each word its most common Penn Treebank tag in news text."""
     # Reading the file spares importing TextBlob itself, and NLTK with it.
     package = find_spec("textblob")
-    assert package is not None and package.origin is not None
-    lines = (Path(package.origin).parent / "en/en-lexicon.txt").read_text("utf-8").splitlines()
+    assert package is not None
+    lines = (Path(str(package.origin)).parent / "en/en-lexicon.txt").read_text("utf-8").splitlines()
     entries = (line.split() for line in lines if not line.startswith(";;;"))
     return {entry[0]: entry[1] for entry in entries if len(entry) > 1}
 
