@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 
-class Size(NamedTuple):
+@dataclass(frozen=True)
+class Size:
     """An amount of text. Words are counted between spaces."""
 
     documents: int = 0
