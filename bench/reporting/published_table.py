@@ -7,7 +7,7 @@ from bench.reporting.papers import Published, paper_tables
 from bench.reporting.result_set import ResultSet, Row
 from bench.reporting.table import Table, Value
 from bench.scoring.protocols import find_protocol
-from bench.scoring.significance import bootstrap
+from bench.scoring.legacy_significance import bootstrap
 
 _HEADER = [
     "Paper",

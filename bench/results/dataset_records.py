@@ -12,6 +12,8 @@ class GoldRecord(NamedTuple):
     forms: tuple[str, ...]
     positions: tuple[int, ...]
     """The first token of each occurrence; none for an absent phrase."""
+    spellings: tuple[str, ...] = ()
+    """Its forms as they were written. Records of format 1 have none."""
 
 
 class DocumentRecord(NamedTuple):
@@ -23,13 +25,15 @@ class DocumentRecord(NamedTuple):
 class Overlap(BaseModel):
     training: str
     share: float
-    """Of the test set's gold phrases, those that are gold in training too."""
+    """The share of the test set's gold phrases that are gold in training too."""
 
 
 class DatasetRecord(BaseModel):
     format: int = FORMAT
     name: str
     title: str
+    titles: dict[str, str] = {}
+    """The title that each origin gave it, since several cards may have one name and one content."""
     domain: str
     caveat: str
     benchmark: bool

@@ -12,6 +12,9 @@ from bench.data.statistics import local_statistics
 from bench.io import files
 from bench.results.dataset_records import DatasetRecord, DocumentRecord, GoldRecord, Overlap
 from bench.results.store import DamagedError, Store
+from bench.scoring.evaluation import gold_spellings
+
+_DESCRIPTION = {"name", "domain", "caveat", "benchmark"}
 
 
 def record_dataset(store: Store, loader: DatasetLoader, card: Card) -> None:
@@ -22,20 +25,23 @@ def record_dataset(store: Store, loader: DatasetLoader, card: Card) -> None:
         for owner, name in card.used_splits()
         if (path := loader.local_path(owner, name))
     }
-    described = card.model_dump(include={"name", "domain", "caveat", "benchmark"})
-    described["title"] = card.title or card.name
+    titles = {card.origin: card.title or card.name}
     with suppress(DamagedError):
         stored = store.dataset(card.name, test.hash)
+        titles = stored.titles | titles
         if (
             stored.matching == text.VERSION
             and inputs.items() <= stored.inputs.items()
-            and stored.model_dump(include=set(described)) == described
+            and stored.titles == titles
+            and stored.model_dump(include=_DESCRIPTION) == card.model_dump(include=_DESCRIPTION)
         ):
             return
     at_hand = learning is None or loader.local_path(*learning)
     store.put_dataset(
         DatasetRecord(
-            **described,
+            **card.model_dump(include=_DESCRIPTION),
+            title=titles[card.origin],
+            titles=titles,
             data_hash=test.hash,
             matching=text.VERSION,
             inputs=inputs,
@@ -47,13 +53,12 @@ def record_dataset(store: Store, loader: DatasetLoader, card: Card) -> None:
 
 
 def _document(example: Example) -> DocumentRecord:
-    stems = text.stems(example.document.text, example.language)
-    keyed = text.KeyedText(stems, example.language)
+    keyed = example.document.keyed_text(example.language)
     gold = (
-        GoldRecord(forms, tuple(sorted({at for form in forms for at in keyed.positions(form)})))
-        for forms in example.gold_keys()
+        GoldRecord(forms, tuple(sorted({at for form in forms for at in keyed.positions(form)})), spellings)
+        for forms, spellings in zip(example.gold_keys(), gold_spellings(example), strict=True)
     )
-    return DocumentRecord(example.document.id, len(stems), tuple(gold))
+    return DocumentRecord(example.document.id, len(keyed), tuple(gold))
 
 
 def _overlap(learning: Learning) -> Overlap | None:

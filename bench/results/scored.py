@@ -1,16 +1,23 @@
-"""Stored cells under a protocol."""
+"""Scoring stored cells."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from bench.results.records import CellRecord, Status
 from bench.results.store import Store
-from bench.scoring.metrics import Scores, Tally
+from bench.scoring.evaluation import Scores, score_tally, signature
+from bench.scoring.matches import Answer, GoldDocument, GoldSet, Matches, apparent_cut, match
+from bench.scoring.metric import Metric
 from bench.scoring.protocols import Protocol
-from bench.text.matching import Gold, Predicted, match_predictions
+from bench.scoring.selection import find_metrics
+from bench.scoring.tally import Tally
+from bench.text.matching import Gold
+
+Lines = Iterable[dict[str, Any]]
+_IN_JSON = ("system", "dataset", "seed", "profile", "limit", "status", "signature", "predictions", "scores")
 
 
 @dataclass(frozen=True)
@@ -26,6 +33,10 @@ class Result:
     signature: str
     predictions: Path | None
     scores: dict[str, float]
+    unavailable: dict[str, str] = field(default_factory=dict)
+    """The metrics that were asked for and that its predictions cannot answer, each with the reason."""
+    tuned_k: int | None = None
+    """The length at which its lists were cut for F1@T."""
     scored: int = 0
     left_out: int = 0
     returned: float = 0.0
@@ -35,34 +46,14 @@ class Result:
     """Whether the run found it stored."""
 
     def as_json(self) -> dict[str, Any]:
-        names = (
-            "system",
-            "dataset",
-            "seed",
-            "profile",
-            "limit",
-            "status",
-            "signature",
-            "predictions",
-            "scores",
-        )
-        return {name: getattr(self, name) for name in names} | {
-            "predictions": self.predictions and str(self.predictions)
-        }
+        fields = {name: getattr(self, name) for name in (*_IN_JSON, "unavailable", "tuned_k")}
+        return fields | {"predictions": self.predictions and str(self.predictions)}
 
 
 def score_fields(scores: Scores) -> dict[str, Any]:
-    """The fields of a `Result` that scoring fills."""
-    return {
-        "scores": scores.values,
-        "scored": scores.scored,
-        "left_out": scores.left_out,
-        "returned": scores.returned,
-    }
-
-
-def _matched(lines: Iterable[dict[str, Any]], record: CellRecord) -> list[Predicted]:
-    return [match_predictions(line["keyphrases"], line["present"], record.language) for line in lines]
+    """Give the fields of a `Result` that scoring fills, except for its signature."""
+    names = ("unavailable", "tuned_k", "scored", "left_out", "returned")
+    return {"scores": scores.values} | {n: getattr(scores, n) for n in names if hasattr(scores, n)}
 
 
 class Scorer:
@@ -72,35 +63,38 @@ class Scorer:
         self.store = store
         self.dataset = cache(store.dataset)
         self._gold = cache(self._read_gold)
-        self._predicted: dict[Path | None, list[Predicted]] = {}
-        self._tallies: dict[tuple[Path | None, str | None, Protocol], Tally] = {}
+        self._matches: dict[Path | None, Matches] = {}
+        self._tally = cache(Tally)
 
-    def gold(self, record: CellRecord) -> list[list[Gold]]:
-        return self._gold(record.dataset, record.data_hash)[: record.limit]
+    def gold(self, record: CellRecord) -> GoldSet:
+        return self._gold(record.dataset, record.data_hash, record.limit, record.language)
 
-    def predicted(self, record: CellRecord) -> list[Predicted]:
+    def matches(self, record: CellRecord) -> Matches:
         path = self.store.predictions_path(record)
-        if path not in self._predicted:
-            self._predicted[path] = _matched(self.store.predictions(record), record)
-        return self._predicted[path]
+        if path not in self._matches:
+            self._matches[path] = self.match_lines(record, lambda: self.store.predictions(record))
+        return self._matches[path]
+
+    def match_lines(self, record: CellRecord, lines: Callable[[], Lines]) -> Matches:
+        """Match lines of predictions, such as those of an attachment, with the gold of a cell."""
+        gold, k, depth = self.gold(record), record.k, record.depth
+        if record.imported and k is None:
+            k = depth = depth or apparent_cut([len(answer.phrases) for answer in map(_answer, lines())])
+        return Matches(gold, match(gold, map(_answer, lines())), lambda: map(_answer, lines()), k, depth)
 
     def tally(self, record: CellRecord, protocol: Protocol) -> Tally:
-        key = self.store.predictions_path(record), record.data_hash, protocol
-        if key not in self._tallies:
-            self._tallies[key] = Tally(zip(self.gold(record), self.predicted(record), strict=True), protocol)
-        return self._tallies[key]
+        return self._tally(self.matches(record), protocol)
 
-    def further(self, record: CellRecord, protocol: Protocol) -> dict[int, Tally]:
-        """By the number of steps of further training, from none."""
-        tallies = {0: self.tally(record, protocol)}
-        for steps, lines in (self.store.attachment(record, "fine-tuning") or {}).items():
-            tallies[int(steps)] = Tally(
-                zip(self.gold(record), _matched(lines, record), strict=True), protocol
-            )
-        return tallies
+    def signature(self, records: Sequence[CellRecord], protocol: Protocol, metrics: Iterable[Metric]) -> str:
+        """Name every version of the matching rule that made these cells' keys or said what is present."""
+        scored = [record for record in records if record.predictions]
+        versions = {v for record in scored for v in (record.matching, self.gold(record).matching)}
+        return signature(protocol, metrics, {record.language for record in records}, versions)
 
-    def result(self, record: CellRecord, protocol: Protocol, profile: str) -> Result:
-        path = self.store.predictions_path(record)
+    def result(
+        self, record: CellRecord, protocol: Protocol, profile: str, metrics: Sequence[Metric] | None = None
+    ) -> Result:
+        path, metrics = self.store.predictions_path(record), metrics or find_metrics()
         return Result(
             system=record.label,
             dataset=record.dataset,
@@ -108,13 +102,27 @@ class Scorer:
             profile=profile,
             limit=record.limit,
             status=record.status,
-            signature=protocol.signature(record.language),
+            signature=self.signature([record], protocol, metrics),
             predictions=path and path.absolute(),
             reason=record.reason,
             partial=tuple(record.partial),
-            **(score_fields(self.tally(record, protocol).scores()) if path else {"scores": {}}),
+            **(score_fields(score_tally(self.tally(record, protocol), metrics)) if path else {"scores": {}}),
         )
 
-    def _read_gold(self, name: str, data_hash: str) -> list[list[Gold]]:
-        documents = self.dataset(name, data_hash).documents
-        return [[Gold(gold.forms, bool(gold.positions)) for gold in document.gold] for document in documents]
+    def _read_gold(self, name: str, data_hash: str, limit: int | None, language: str) -> GoldSet:
+        dataset = self.dataset(name, data_hash)
+        spelled = any(gold.spellings for document in dataset.documents for gold in document.gold)
+        documents = (
+            GoldDocument(
+                document.id,
+                [Gold(gold.forms, bool(gold.positions)) for gold in document.gold],
+                [gold.spellings for gold in document.gold] if spelled else None,
+            )
+            for document in dataset.documents[:limit]
+        )
+        return GoldSet(documents, language, dataset.matching)
+
+
+def _answer(line: dict[str, Any]) -> Answer:
+    own = line["keyphrases"]
+    return Answer(line.get("ranking", own), line.get("ranking_present", line["present"]), len(own))

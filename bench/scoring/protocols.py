@@ -1,5 +1,6 @@
 """The named scoring protocols. Each is a set of values, and all share one code path."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
@@ -23,18 +24,19 @@ class Protocol:
     precision: Literal["returned", "k"]
     """What precision divides by."""
     no_gold: Literal["left-out", "counted"]
-    """Documents with no gold of the kind that is scored."""
+    """What becomes of a document with no gold of the kind that is scored."""
     average: Literal["macro", "document-f1", "micro"]
     """F1 of mean P and mean R, the mean of each document's F1, or F1 of the corpus totals."""
     gold: GoldKind = "present"
 
-    def signature(self, *languages: str) -> str:
-        """Every choice spelled out, with the stemmer of each language that was scored."""
+    def signature(self, *languages: str, matching: Iterable[int] = ()) -> str:
+        """Spell out every choice, with the stemmers and the versions of the matching rule that were used."""
+        versions = "+".join(map(str, sorted(set(matching)) or [text.VERSION]))
         stemmers = "+".join(sorted({stemmer_name(language) for language in languages or [ENGLISH]}))
         return (
             f"protocol:{self.name}|gold:{self.gold}|repeats:{self.repeats}|unmatched:{self.unmatched}"
             f"|precision:{self.precision}|no-gold:{self.no_gold}|average:{self.average}"
-            f"|stemmer:{stemmers}|version:{text.VERSION}.{VERSION}"
+            f"|stemmer:{stemmers}|version:{versions}.{VERSION}"
         )
 
 
@@ -46,14 +48,17 @@ PROTOCOLS = {
         Protocol("meng", "listed", "dropped", "returned", "left-out", "document-f1"),
         Protocol("chan", "merged", "dropped", "k", "counted", "macro"),
         Protocol("transkp", "merged", "wrong", "returned", "counted", "micro"),
+        Protocol("sifrank", "listed", "wrong", "returned", "counted", "micro", gold="all"),
+        Protocol("samrank", "merged", "wrong", "returned", "left-out", "document-f1", gold="all"),
     )
 }
 
 
-def find_protocol(name: str = "present", gold: str = "present") -> Protocol:
+def find_protocol(name: str = "present", gold: str | None = None) -> Protocol:
+    """Look up a protocol. `gold` replaces the kind of gold that it scores by itself."""
     if name not in PROTOCOLS:
         raise unknown("protocol", name, PROTOCOLS)
     for kind in get_args(GoldKind):
-        if kind == gold:
+        if kind == (gold or PROTOCOLS[name].gold):
             return replace(PROTOCOLS[name], gold=kind)
     raise unknown("kind of gold", gold, get_args(GoldKind))

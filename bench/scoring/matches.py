@@ -1,0 +1,176 @@
+"""Predictions matched with gold. This is the slow part of scoring, and it holds under every protocol."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count, repeat
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bench import text
+from bench.scoring.protocols import GoldKind
+from bench.text.matching import Gold, merge_repeats
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+PRESENCE: dict[GoldKind, tuple[bool, ...]] = {"present": (True,), "absent": (False,), "all": (True, False)}
+"""The values of `present` that each kind of gold covers."""
+
+_SHORTEST_CUT = 5
+_FEWEST_CUT = 10
+
+
+class GoldDocument(NamedTuple):
+    id: str
+    phrases: Sequence[Gold]
+    spellings: Sequence[tuple[str, ...]] | None = None
+    """The forms of each phrase as they were written. Results of release 0.1.0 did not store them."""
+
+
+class GoldOfKind(NamedTuple):
+    """The present gold, the absent gold, or all of it."""
+
+    listed: Integers
+    merged: Integers
+    """How many phrases each document has, with and without repeats."""
+    phrase_of_key: Integers
+    """For each number in `GoldSet.keys`, a number for its phrase, or -1 if that is of another kind."""
+
+
+class GoldSet:
+    """The gold of a set of documents, as keys that one version of the matching rule made."""
+
+    def __init__(self, documents: Iterable[GoldDocument], language: str, matching: int) -> None:
+        self.documents, self.language, self.matching = list(documents), language, matching
+        numbers = count()
+        self.keys = [
+            {key: next(numbers) for key in dict.fromkeys(k for gold in document.phrases for k in gold.forms)}
+            for document in self.documents
+        ]
+        """Each document's gold keys, numbered through the whole set."""
+        self._kinds: dict[GoldKind, GoldOfKind] = {}
+
+    def key(self, phrase: str) -> str:
+        """Key a phrase by the same rule as the gold."""
+        return text.key_function(self.matching)(phrase, self.language)
+
+    def of_kind(self, kind: GoldKind) -> GoldOfKind:
+        if kind not in self._kinds:
+            listed, merged, phrase_of_key, first = [], [], [], 0
+            for document, keys in zip(self.documents, self.keys, strict=True):
+                gold = [phrase for phrase in document.phrases if phrase.present in PRESENCE[kind]]
+                numbers = merge_repeats(gold)
+                listed.append(len(gold))
+                merged.append(len(set(numbers.values())))
+                phrase_of_key += [first + numbers[key] if key in numbers else -1 for key in keys]
+                first += len(gold)
+            self._kinds[kind] = GoldOfKind(*map(_integers, (listed, merged, phrase_of_key)))
+        return self._kinds[kind]
+
+
+class Answer(NamedTuple):
+    """A system's ranking for one document, of which the first `chosen` phrases are its own list."""
+
+    phrases: Sequence[str]
+    present: Sequence[bool]
+    chosen: int
+
+
+class Matched(NamedTuple):
+    """A system's rankings without blanks and repeats, as numbers."""
+
+    ranked: Integers
+    chosen: Integers
+    """The length of each document's ranking, and of its own list."""
+    present: NDArray[np.bool_]
+    gold_key: Integers
+    """For each phrase of all the rankings in turn: is it in its text, and its `GoldSet.keys` number or -1."""
+
+
+@dataclass(frozen=True, eq=False)
+class Matches:
+    """One system's answers on one set of documents."""
+
+    gold: GoldSet
+    matched: Matched
+    answers: Callable[[], Iterable[Answer]]
+    """Reads the answers again, for the few metrics and figures that need the phrases themselves."""
+    k: int | None = None
+    """The length of a ranker's own list. It is None for a system that chooses its number of phrases."""
+    depth: int | None = None
+    """The length at which a ranker's rankings were cut, beyond which nothing is known."""
+
+    @cached_property
+    def phrases(self) -> list[dict[str, str]]:
+        """For each document, the keys of its ranking in order, each with its first spelling."""
+        found = []
+        for answer in self.answers():
+            spellings: dict[str, str] = {}
+            for phrase in answer.phrases:
+                spellings.setdefault(self.gold.key(phrase), phrase)
+            spellings.pop("", None)
+            found.append(spellings)
+        return found
+
+    @cached_property
+    def document(self) -> Integers:
+        """For each phrase of all the rankings, the index of its document."""
+        return np.repeat(np.arange(len(self.matched.ranked)), self.matched.ranked)
+
+    @cached_property
+    def starts(self) -> Integers:
+        """Where each document's ranking starts among all the phrases."""
+        return np.cumsum(self.matched.ranked) - self.matched.ranked
+
+    @cached_property
+    def own(self) -> NDArray[np.bool_]:
+        """For each phrase of all the rankings, whether it is in the system's own list."""
+        return np.arange(len(self.document)) < (self.starts + self.matched.chosen)[self.document]
+
+    @property
+    def returned(self) -> float:
+        """The mean length of the system's own lists, before any phrase is dropped or cut."""
+        return float(self.matched.chosen.mean()) if len(self.matched.chosen) else 0.0
+
+    @property
+    def returned_absent(self) -> float:
+        """The mean number of phrases in an own list that are not in the text."""
+        return float((self.own & ~self.matched.present).sum() / len(self.matched.chosen))
+
+    @property
+    def ranks_further(self) -> bool:
+        """Whether any ranking is longer than the system's own list."""
+        return bool((self.matched.ranked > self.matched.chosen).any())
+
+
+def match(gold: GoldSet, answers: Iterable[Answer]) -> Matched:
+    """Drop blank and repeated phrases, and look up the rest in their document's gold."""
+    key, language = text.key_function(gold.matching), repeat(gold.language)
+    ranked, chosen = [], []
+    present: list[bool] = []
+    gold_key: list[int] = []
+    for answer, numbers in zip(answers, gold.keys, strict=True):
+        keys = list(map(key, answer.phrases, language))
+        distinct = dict(zip(keys, answer.present, strict=True))
+        distinct.pop("", None)
+        ranked.append(len(distinct))
+        chosen.append(len(set(keys[: answer.chosen]) - {""}))
+        present += distinct.values()
+        gold_key += map(numbers.get, distinct, repeat(-1))
+    return Matched(_integers(ranked), _integers(chosen), np.array(present, dtype=bool), _integers(gold_key))
+
+
+def apparent_cut(lengths: Sequence[int]) -> int | None:
+    """Find the length at which imported lists were plainly cut: the longest, if most lists have it.
+
+    Lists of fewer than five phrases are taken as a system's choice, and fewer than ten lists show nothing.
+    """
+    longest = max(lengths, default=0)
+    full = lengths.count(longest)
+    return longest if longest >= _SHORTEST_CUT and full >= _FEWEST_CUT and 2 * full > len(lengths) else None
+
+
+def _integers(values: Sequence[int]) -> Integers:
+    return np.array(values, dtype=np.int64)

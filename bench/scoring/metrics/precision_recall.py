@@ -1,0 +1,69 @@
+"""Precision, recall and F1 of exact matches, averaged as the protocol says."""
+
+from statistics import median_low
+
+import numpy as np
+
+from bench.core.answers import DEPTH
+from bench.scoring.matches import Floats, Integers
+from bench.scoring.metric import Measurement, Metric, harmonic_mean, ratio
+from bench.scoring.protocols import Protocol
+from bench.scoring.tally import Cut, Tally, UnanswerableError
+
+FOLDS = 5
+
+
+class PrecisionRecall(Metric):
+    """Precision, recall and F1 at k, at M (all returned), at O (as many as the gold) or at T (tuned)."""
+
+    names = ("P", "R", "F1")
+    default_cutoff = None
+    letter_cutoffs = ("M", "O", "T")
+
+    def statistics(self, cut: Cut) -> Floats:
+        if cut.tally.protocol.average == "micro":
+            return np.column_stack([cut.hits, cut.divisor, cut.gold]).astype(np.float64)
+        precision, recall = ratio(cut.hits, cut.divisor), ratio(cut.hits, cut.gold)
+        return np.column_stack([precision, recall, harmonic_mean(precision, recall)])
+
+    def aggregate(self, totals: Floats, documents: Floats, protocol: Protocol) -> Floats:
+        return _averages(totals, documents, protocol)[self.names.index(self.measure)]
+
+    def evaluate(self, tally: Tally) -> Measurement:
+        if self.cutoff != "T":
+            return super().evaluate(tally)
+        lengths = self._tuned_lengths(tally)
+        statistics = self.statistics(tally.cut_at(lengths, ranked=True))
+        typical = median_low(lengths[tally.counted].tolist())
+        return Measurement(self, tally, statistics, reads_ranking=True, k=typical)
+
+    def _tuned_lengths(self, tally: Tally) -> Integers:
+        """Cross-fit: cut each fold's documents at the length that has the best F1 on the other folds."""
+        scored = np.flatnonzero(tally.counted)
+        if len(scored) < 2:
+            raise UnanswerableError("a length cannot be tuned on a single document")
+        deepest = min(tally.matches.depth or DEPTH, DEPTH)
+        folds = min(FOLDS, len(scored))
+        fold = np.arange(len(scored)) % folds
+        others = (fold != np.arange(folds)[:, None]).astype(np.float64)
+        curves = []
+        for length in range(1, deepest + 1):
+            totals = others @ self.statistics(tally.cut_at(length, ranked=True))[scored]
+            curves.append(_averages(totals, others.sum(axis=1), tally.protocol)[2])
+        # Rounding makes the shortest of equally good lengths win on every machine.
+        best = np.argmax(np.round(curves, 12), axis=0) + 1
+        if deepest < DEPTH and deepest in best:
+            raise UnanswerableError(f"its lists were cut at {deepest} phrases, where F1 was still rising")
+        lengths = np.ones(len(tally.counted), dtype=np.int64)
+        lengths[scored] = best[fold]
+        return lengths
+
+
+def _averages(totals: Floats, documents: Floats, protocol: Protocol) -> tuple[Floats, Floats, Floats]:
+    first, second, third = totals.T
+    if protocol.average == "micro":
+        precision, recall = ratio(first, second), ratio(first, third)
+    else:
+        precision, recall = ratio(first, documents), ratio(second, documents)
+    f1 = ratio(third, documents) if protocol.average == "document-f1" else harmonic_mean(precision, recall)
+    return precision, recall, f1

@@ -1,0 +1,91 @@
+"""KPEval's semantic scores (Wu, Yin and Chang, 2024): credit for the cosine of two phrases' embeddings."""
+
+from collections.abc import Iterable
+from functools import cache
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from bench.core import progress
+from bench.core.errors import UnavailableError
+from bench.core.system import Settings
+from bench.io import files
+from bench.scoring.matches import Floats
+from bench.scoring.soft import SoftMetric
+from bench.scoring.tally import Cut, ScoredDocument
+
+_BATCH = 256
+_PIECES = 64
+
+
+class SemanticSettings(Settings):
+    model: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    """A folder, or a name on the Hugging Face Hub with an optional `@revision`."""
+
+
+class Semantic(SoftMetric):
+    """Precision, recall and F1 with the cosine of two phrases' embeddings as credit."""
+
+    names = ("SemP", "SemR", "SemF1")
+    settings: SemanticSettings = SemanticSettings()
+
+    def require(self) -> None:
+        _encoder(self.settings.model)
+
+    @property
+    def signature(self) -> str:
+        return f"embeddings:{_encoder(self.settings.model).identity}"
+
+    def statistics(self, cut: Cut) -> Floats:
+        phrases = [phrase for _, doc in cut.documents() for phrase in chain(doc.phrases, *doc.gold)]
+        _encoder(self.settings.model).embed(phrases)
+        return super().statistics(cut)
+
+    def similarities(self, document: ScoredDocument) -> Floats:
+        vectors = _encoder(self.settings.model).vectors
+        phrases = np.array([vectors[phrase] for phrase in document.phrases], dtype=np.float64)
+        return np.column_stack(
+            [np.max([phrases @ vectors[form] for form in forms], axis=0) for forms in document.gold]
+        )
+
+
+class _Encoder:
+    """Embeds a phrase as the mean of its pieces' last layer, once however many systems return it."""
+
+    def __init__(self, model: str) -> None:
+        from transformers import AutoModel, AutoTokenizer
+
+        folder = Path(model).expanduser()
+        name, _, revision = (str(folder), "", "") if folder.is_dir() else model.partition("@")
+        try:
+            self._tokenizer = AutoTokenizer.from_pretrained(name, revision=revision or "main")
+            self._network = AutoModel.from_pretrained(name, revision=revision or "main").eval()
+        except (OSError, ValueError) as error:
+            raise UnavailableError(
+                f"The semantic metrics' model {model} could not be loaded ({str(error).splitlines()[0]})",
+                "Name another, or a folder, as in SemF1[model=FOLDER].",
+            ) from error
+        if folder.is_dir():
+            self.identity = f"{folder.resolve().name}@{files.path_digest(folder)[:12]}"
+        else:
+            self.identity = f"{name}@{self._network.config._commit_hash[:12]}"
+        self.vectors: dict[str, np.ndarray] = {}
+
+    def embed(self, phrases: Iterable[str]) -> None:
+        import torch
+
+        new = sorted(set(phrases) - self.vectors.keys(), key=lambda phrase: (len(phrase), phrase))
+        with progress.activity("embedding phrases", len(new)) as advance, torch.inference_mode():
+            for start in range(0, len(new), _BATCH):
+                batch = new[start : start + _BATCH]
+                pieces = self._tokenizer(
+                    batch, padding=True, truncation=True, max_length=_PIECES, return_tensors="pt"
+                )
+                states = self._network(**pieces).last_hidden_state.float()
+                sums = (states * pieces["attention_mask"][..., None]).sum(dim=1)
+                self.vectors |= zip(batch, torch.nn.functional.normalize(sums).numpy(), strict=True)
+                advance(len(batch))
+
+
+_encoder = cache(_Encoder)

@@ -1,0 +1,149 @@
+"""Matches under a protocol, cut at any length. This is what a metric reads."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from bench.core.errors import InputError
+from bench.scoring.matches import PRESENCE, Integers, Matches
+from bench.scoring.protocols import Protocol
+from bench.text.matching import merge_repeats
+
+
+class UnanswerableError(InputError):
+    """The stored predictions do not hold what a metric needs. The message is a clause that says why."""
+
+
+@dataclass(frozen=True)
+class ScoredDocument:
+    """One document as a metric sees it, after the protocol has dropped phrases and the list has been cut."""
+
+    id: str
+    phrases: list[str]
+    """The system's phrases as it spelled them, best first."""
+    keys: list[str]
+    """The key of each phrase, which is its stems with spaces between them."""
+    hits: list[bool]
+    """Whether each phrase matches a gold phrase that no earlier one matched."""
+    gold_keys: list[tuple[str, ...]]
+    """The keys of each gold phrase's alternative forms."""
+    _spellings: list[tuple[str, ...]] | None
+
+    @property
+    def gold(self) -> list[tuple[str, ...]]:
+        """Each gold phrase's alternative forms, as they were written."""
+        if self._spellings is None:
+            raise UnanswerableError(
+                "these results do not hold the gold's spellings, which the next run on the dataset stores"
+            )
+        return self._spellings
+
+
+class Tally:
+    """The rank of every hit, among the phrases that the protocol keeps."""
+
+    def __init__(self, matches: Matches, protocol: Protocol) -> None:
+        self.matches, self.protocol = matches, protocol
+        gold, matched = matches.gold.of_kind(protocol.gold), matches.matched
+        self.gold = gold.merged if protocol.repeats == "merged" else gold.listed
+        self.counted = (self.gold > 0) | (protocol.no_gold == "counted")
+        self.has_gold = bool(self.gold.any())
+
+        wanted = np.isin(matched.present, PRESENCE[protocol.gold])
+        self.kept = wanted | (protocol.unmatched == "wrong")
+        kept_before = np.concatenate([[0], np.cumsum(self.kept)])
+        first = kept_before[matches.starts]
+        self._own = kept_before[matches.starts + matched.chosen] - first
+        self._ranked = kept_before[matches.starts + matched.ranked] - first
+
+        found = np.flatnonzero(wanted & (matched.gold_key >= 0))
+        phrases, earliest = np.unique(gold.phrase_of_key[matched.gold_key[found]], return_index=True)
+        hits = np.sort(found[earliest[phrases >= 0]])
+        self.hit_document = matches.document[hits]
+        self.hit_rank = kept_before[hits] - first[self.hit_document]
+
+    def cut(self, cutoff: str, *, ranked: bool = False) -> "Cut":
+        """Cut every list at a number, at `M` (the own list's end) or at `O` (the size of the gold)."""
+        if cutoff == "M":
+            return Cut(self, self._own, self._own)
+        return self.cut_at(self.gold if cutoff == "O" else int(cutoff), ranked=ranked)
+
+    def cut_at(self, length: int | Integers, *, ranked: bool = False) -> "Cut":
+        """Cut at one length, or at one for each document.
+
+        A system that chooses its number of phrases is cut from its own list, or with `ranked` from its
+        ranking. A ranker is cut from its own list up to its `k`, so that a score does not depend on how
+        deep a ranking was stored, and from its ranking beyond that.
+        """
+        asked, k, depth = np.broadcast_to(length, self.gold.shape), self.matches.k, self.matches.depth
+        if k is not None and depth is not None and (asked[self.counted] > depth).any():
+            raise UnanswerableError(f"its lists were cut at {depth} phrases")
+        available = np.where(ranked if k is None else asked > k, self._ranked, self._own)
+        return Cut(self, asked, np.minimum(asked, available))
+
+
+@dataclass(frozen=True, eq=False)
+class Cut:
+    """The head of each document's list. Arrays have an entry for each document, unless they are of hits."""
+
+    tally: Tally
+    asked: Integers
+    returned: Integers
+
+    @property
+    def gold(self) -> Integers:
+        return self.tally.gold
+
+    @property
+    def divisor(self) -> Integers:
+        """What the protocol divides precision by."""
+        return self.asked if self.tally.protocol.precision == "k" else self.returned
+
+    @cached_property
+    def hit_places(self) -> tuple[Integers, Integers]:
+        """The document and the rank, from 0, of each hit, in order."""
+        document, rank = self.tally.hit_document, self.tally.hit_rank
+        within = rank < self.returned[document]
+        return document[within], rank[within]
+
+    @property
+    def hits(self) -> Integers:
+        return np.bincount(self.hit_places[0], minlength=len(self.gold))
+
+    def documents(self) -> Iterator[tuple[int, ScoredDocument]]:
+        """Spell out each document that the protocol counts, with its index."""
+        tally, matches = self.tally, self.tally.matches
+        hits = set(zip(*(places.tolist() for places in self.hit_places), strict=True))
+        for index in np.flatnonzero(tally.counted).tolist():
+            spellings, start = matches.phrases[index], matches.starts[index]
+            flags = tally.kept[start : start + len(spellings)].tolist()
+            keys = [key for key, kept in zip(spellings, flags, strict=True) if kept][: self.returned[index]]
+            gold, groups = matches.gold.documents[index], self._gold_groups(index)
+            yield (
+                index,
+                ScoredDocument(
+                    gold.id,
+                    [spellings[key] for key in keys],
+                    keys,
+                    [(index, rank) in hits for rank in range(len(keys))],
+                    _joined(groups, [phrase.forms for phrase in gold.phrases]),
+                    None if gold.spellings is None else _joined(groups, list(gold.spellings)),
+                ),
+            )
+
+    def _gold_groups(self, index: int) -> list[list[int]]:
+        """Group the places in a document's gold that the protocol counts as one phrase."""
+        protocol, listed = self.tally.protocol, self.tally.matches.gold.documents[index].phrases
+        places = [at for at, phrase in enumerate(listed) if phrase.present in PRESENCE[protocol.gold]]
+        numbers = merge_repeats(listed[at] for at in places)
+        groups: dict[int, list[int]] = {}
+        for at in places:
+            number = numbers[listed[at].forms[0]] if protocol.repeats == "merged" else at
+            groups.setdefault(number, []).append(at)
+        return list(groups.values())
+
+
+def _joined(groups: list[list[int]], forms: list[tuple[str, ...]]) -> list[tuple[str, ...]]:
+    return [tuple(dict.fromkeys(form for at in group for form in forms[at])) for group in groups]
