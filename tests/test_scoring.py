@@ -8,9 +8,9 @@ from nltk.stem import PorterStemmer
 
 import bench
 from bench import text
-from bench.scoring.metrics import Tally
+from bench.scoring.evaluation import Evaluator
 from bench.scoring.protocols import PROTOCOLS, find_protocol
-from bench.text.matching import match
+from bench.scoring.selection import at_cutoffs
 
 EVERYTHING = "kelp, reef, sea wall, dune, gull, tern, tide"
 
@@ -175,6 +175,8 @@ def plain_scores(documents, protocol, k):
     rows = []
     for listed, returned in documents:
         inside = {text.key(word) for word in EVERYTHING.split(", ")}
+        if protocol.gold == "all":
+            inside |= {"whale", "squid"}
         gold = [key for key in map(text.key, listed) if key in inside]
         gold = set(gold) if protocol.repeats == "merged" else gold
         keys = [key for key in dict.fromkeys(map(text.key, returned)) if key]
@@ -196,13 +198,9 @@ def plain_scores(documents, protocol, k):
 def test_scores_equal_a_plain_computation(name, documents, first, k):
     documents, protocol = [(["reef"], first), *documents], find_protocol(name)
     document = bench.Document(body=EVERYTHING)
-    matched = [
-        match(bench.Example(document, tuple((phrase,) for phrase in gold)), found)
-        for gold, found in documents
-    ]
-    assert list(Tally(matched, protocol).scores([k]).values.values()) == pytest.approx(
-        plain_scores(documents, protocol, k)
-    )
+    examples = [bench.Example(document, tuple((phrase,) for phrase in gold)) for gold, _ in documents]
+    scores = Evaluator(examples).scores([found for _, found in documents], protocol, at_cutoffs([k]))
+    assert list(scores.values.values()) == pytest.approx(plain_scores(documents, protocol, k))
 
 
 @pytest.mark.parametrize(

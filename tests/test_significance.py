@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from helpers import demo_records, gold_of, read_table, store, write_lines
 
+from bench.scoring.legacy_significance import _draws, bootstrap, holm
 from bench.scoring.metrics import Tally
 from bench.scoring.protocols import PROTOCOLS
-from bench.scoring.legacy_significance import _draws, bootstrap, holm
 from bench.text.matching import Gold
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from bench.core import defaults, devices
@@ -15,11 +16,14 @@ from bench.reporting import comparison
 from bench.reporting.freshness import unless_fresh
 from bench.reporting.papers import paper_tables
 from bench.reporting.result_set import ResultSet, latest_profile
+from bench.results import legacy_scored
 from bench.results.scored import Result, Scorer
 from bench.results.store import Store
 from bench.running import request
 from bench.running.run import check_seeds
+from bench.scoring.metric import Metric
 from bench.scoring.protocols import Protocol, find_protocol
+from bench.scoring.selection import Metrics, find_metrics
 
 
 def report(
@@ -28,7 +32,7 @@ def report(
     *,
     profile: str | None = None,
     protocol: str = "present",
-    gold: str = "present",
+    gold: str | None = None,
     pair: str | Sequence[str] | None = None,
     data_dir: str | Path | None = None,
     datasets: request.Datasets | None = None,
@@ -41,7 +45,7 @@ def report(
     if reports is not None:
         cards = [wanted.item for wanted in request.resolve_datasets(datasets)] if datasets else []
         _write_report(result_set, rules, reports, read_pair(pair), DatasetLoader(data_dir), cards)
-    return [result_set.scorer.result(record, rules, result_set.profile) for record in result_set.cells]
+    return [Scorer(Store(results)).result(record, rules, result_set.profile) for record in result_set.cells]
 
 
 def compare(
@@ -53,7 +57,7 @@ def compare(
     metric: str = "F1@10",
     profile: str | None = None,
     protocol: str = "present",
-    gold: str = "present",
+    gold: str | None = None,
     seed: int = 0,
 ) -> list[comparison.Comparison]:
     """A paired bootstrap test of two systems in a results folder, on each dataset that both have."""
@@ -75,7 +79,14 @@ def update_reports(
     """Write the reports after a run, unless they are already what would be written."""
 
     def write() -> None:
-        _write_report(ResultSet(scorer, scorer.store.cells(), profile), rules, reports, pair, loader, cards)
+        _write_report(
+            ResultSet(legacy_scored.Scorer(scorer.store), scorer.store.cells(), profile),
+            rules,
+            reports,
+            pair,
+            loader,
+            cards,
+        )
 
     # The explorer shows the texts that are at hand.
     at_hand = [name for name, card in bundled_cards().items() if loader.local_path(card, "test")]
@@ -120,5 +131,42 @@ def open_result_set(results: str | Path, profile: str | None) -> ResultSet:
     store = Store(results)
     records = store.cells()
     return ResultSet(
-        Scorer(store), records, devices.resolve_profile(profile or latest_profile(records), None)
+        legacy_scored.Scorer(store),
+        records,
+        devices.resolve_profile(profile or latest_profile(records), None),
     )
+
+
+@dataclass(frozen=True)
+class ReportRequest:
+    folder: Path | None
+    protocol: Protocol
+    metrics: list[Metric] | None
+    pair: tuple[str, str] | None
+
+
+def check_reports(
+    reports: str | Path | None,
+    results: str | Path,
+    *,
+    protocol: str = "present",
+    gold: str | None = None,
+    metrics: Metrics | None = None,
+    pair: str | Sequence[str] | None = None,
+    labels: Iterable[str] = (),
+) -> ReportRequest:
+    folder = None if reports is None else Path(reports).expanduser()
+    chosen = None if metrics is None else find_metrics(metrics)
+    return ReportRequest(folder, find_protocol(protocol, gold), chosen, read_pair(pair))
+
+
+def refresh_reports(
+    wanted: ReportRequest,
+    scorer: Scorer,
+    profile: str,
+    loader: DatasetLoader,
+    cards: Sequence[Card],
+    cache: Cache,
+) -> None:
+    if wanted.folder:
+        update_reports(scorer, profile, wanted.protocol, wanted.folder, wanted.pair, loader, cards, cache)

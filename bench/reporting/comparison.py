@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from bench.core.errors import InputError, unknown
 from bench.data.cards import groups
 from bench.reporting.result_set import ResultSet
-from bench.scoring.protocols import Protocol
 from bench.scoring.legacy_significance import ALPHA, bootstrap, holm, parse_metric
+from bench.scoring.protocols import Protocol
 
 
 @dataclass(frozen=True)

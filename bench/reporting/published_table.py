@@ -6,8 +6,8 @@ from bench.reporting.caveats import Caveats
 from bench.reporting.papers import Published, paper_tables
 from bench.reporting.result_set import ResultSet, Row
 from bench.reporting.table import Table, Value
-from bench.scoring.protocols import find_protocol
 from bench.scoring.legacy_significance import bootstrap
+from bench.scoring.protocols import find_protocol
 
 _HEADER = [
     "Paper",

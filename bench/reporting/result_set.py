@@ -10,8 +10,8 @@ from bench.core.errors import InputError
 from bench.data.cards import bundled_cards
 from bench.reporting.papers import paper_tables
 from bench.results.dataset_records import DatasetRecord
+from bench.results.legacy_scored import Scorer
 from bench.results.records import CellRecord
-from bench.results.scored import Scorer
 from bench.scoring.metrics import Tally
 from bench.scoring.protocols import Protocol
 

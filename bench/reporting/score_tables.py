@@ -9,8 +9,8 @@ from bench.reporting.caveats import Caveats
 from bench.reporting.papers import paper_tables
 from bench.reporting.result_set import ResultSet, Row, signature
 from bench.reporting.table import Mark, Table, Value
-from bench.scoring.protocols import Protocol, find_protocol
 from bench.scoring.legacy_significance import ALPHA, RESAMPLES, bootstrap, holm
+from bench.scoring.protocols import Protocol, find_protocol
 
 METRICS = ("F1@5", "F1@10")
 _TIED = Mark("°", "not significantly below the best")

@@ -8,7 +8,7 @@ from typing import Any
 
 from bench.results.records import CellRecord, Status
 from bench.results.store import Store
-from bench.scoring.metrics import Scores, Tally
+from bench.scoring.legacy import Scores, Tally
 from bench.scoring.protocols import Protocol
 from bench.text.matching import Gold, Predicted, match_predictions
 
@@ -62,7 +62,10 @@ def score_fields(scores: Scores) -> dict[str, Any]:
 
 
 def _matched(lines: Iterable[dict[str, Any]], record: CellRecord) -> list[Predicted]:
-    return [match_predictions(line["keyphrases"], line["present"], record.language) for line in lines]
+    return [
+        match_predictions(line["keyphrases"], line["present"], record.language, record.matching)
+        for line in lines
+    ]
 
 
 class Scorer:

@@ -8,7 +8,7 @@ from typing import Any
 
 from bench.results.records import CellRecord, Status
 from bench.results.store import Store
-from bench.scoring.evaluation import Scores, score_tally, signature
+from bench.scoring.evaluation import score_tally, signature
 from bench.scoring.matches import Answer, GoldDocument, GoldSet, Matches, apparent_cut, match
 from bench.scoring.metric import Metric
 from bench.scoring.protocols import Protocol
@@ -50,7 +50,7 @@ class Result:
         return fields | {"predictions": self.predictions and str(self.predictions)}
 
 
-def score_fields(scores: Scores) -> dict[str, Any]:
+def score_fields(scores: Any) -> dict[str, Any]:
     """Give the fields of a `Result` that scoring fills, except for its signature."""
     names = ("unavailable", "tuned_k", "scored", "left_out", "returned")
     return {"scores": scores.values} | {n: getattr(scores, n) for n in names if hasattr(scores, n)}

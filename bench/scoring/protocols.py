@@ -58,7 +58,8 @@ def find_protocol(name: str = "present", gold: str | None = None) -> Protocol:
     """Look up a protocol. `gold` replaces the kind of gold that it scores by itself."""
     if name not in PROTOCOLS:
         raise unknown("protocol", name, PROTOCOLS)
+    gold = gold or PROTOCOLS[name].gold
     for kind in get_args(GoldKind):
-        if kind == (gold or PROTOCOLS[name].gold):
+        if kind == gold:
             return replace(PROTOCOLS[name], gold=kind)
     raise unknown("kind of gold", gold, get_args(GoldKind))

@@ -1,5 +1,7 @@
 """Measures of a ranking's order, as trec_eval defines them. Each is a mean over documents."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from bench.core.answers import DEPTH
@@ -10,7 +12,7 @@ from bench.scoring.tally import Cut
 
 class _OfRanking(Metric):
     ranked = True
-    default_cutoff = str(DEPTH)
+    default_cutoff: ClassVar[str | None] = str(DEPTH)
     letter_cutoffs = ()
 
 
