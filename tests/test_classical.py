@@ -8,7 +8,7 @@ import sys
 import numpy as np
 import pytest
 from bench.systems.classical.kea import discretise
-from bench.systems.classical.textrank import pagerank
+from bench.systems.classical.pagerank import dense_pagerank, pagerank
 from helpers import TEXT, training
 from hypothesis import given
 from hypothesis import strategies as st
@@ -18,7 +18,7 @@ from bench import text
 from bench.core import registry
 
 CLASSICAL = registry.groups()["classical"]
-ODD_TEXTS = ["", " \n", "Turbines", "the of and it", "?! ... --", "12 34", "潮汐 涡轮机", "a\tb\u00a0c\0"]
+ODD_TEXTS = ["", " \n", "Turbines", "the of and it", "?! ... --", "12 34", "a\tb\u00a0c\0"]
 
 
 @pytest.fixture(scope="module", params=CLASSICAL)
@@ -96,7 +96,10 @@ def test_pagerank_solves_its_equation():
     sources, targets = np.array([0, 1, 1, 2, 1, 2]), np.array([1, 0, 2, 1, 2, 1])
     steps = np.array([[0, 1, 0, 0], [1 / 3, 0, 2 / 3, 0], [0, 1, 0, 0], [1 / 4] * 4])
     exact = np.linalg.solve(np.eye(4) - 0.85 * steps.T, np.full(4, 0.15 / 4))
-    assert pagerank(sources, targets, 4, 0.85) == pytest.approx(exact, abs=5e-4)
+    assert pagerank(sources, targets, np.full(4, 0.25), 0.85) == pytest.approx(exact, abs=5e-4)
+    edges = np.zeros((4, 4))
+    np.add.at(edges, (sources, targets), 1)
+    assert dense_pagerank(edges, 0.85) == pytest.approx(exact)
 
 
 def test_discretisation_cuts_where_the_class_changes_and_not_in_noise():

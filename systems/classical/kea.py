@@ -5,13 +5,14 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from .supervised import CandidateClassifier, Floats, Model
+from .pagerank import Floats
+from .supervised import CandidateClassifier, Model
 
 
 class Kea(CandidateClassifier):
     """Naive Bayes on discretised TF×IDF and first position (Witten et al.)."""
 
-    version = 1
+    version = 2
 
     def learn(self, features: Floats, labels: NDArray[np.bool_], seed: int) -> Model:
         model = {"prior": np.log([labels.sum() / (~labels).sum()])}
@@ -31,7 +32,7 @@ class Kea(CandidateClassifier):
 
 
 def discretise(values: Floats, labels: NDArray[np.bool_]) -> Floats:
-    """Cut points by Fayyad and Irani's (1993) minimum description length criterion."""
+    """Choose cut points by Fayyad and Irani's (1993) minimum description length criterion."""
     distinct, inverse = np.unique(values, return_inverse=True)
     counts = np.column_stack(
         [np.bincount(inverse[kind], minlength=len(distinct)) for kind in (labels, ~labels)]
@@ -46,7 +47,7 @@ def discretise(values: Floats, labels: NDArray[np.bool_]) -> Floats:
 
 
 def _best_cut(counts: NDArray[np.int64]) -> int | None:
-    """How many of the [values, classes] rows go to the left, if a cut is worth its description."""
+    """Tell how many of the [values, classes] rows go to the left, if a cut is worth its description."""
     if len(counts) < 2:
         return None
     whole, left = counts.sum(axis=0), counts.cumsum(axis=0)[:-1]

@@ -12,14 +12,15 @@ from bench import Training
 from bench.io import files
 
 from ..common.candidates import Candidates
-from ..common.frequencies import NgramSettings
-from .supervised import CandidateClassifier, Floats, Model
+from .pagerank import Floats
+from .ranker import RankerSettings
+from .supervised import CandidateClassifier, Model
 
 _FILE = "keyphraseness.json.gz"
 _LEAF = -1
 
 
-class MauiSettings(NgramSettings):
+class MauiSettings(RankerSettings):
     trees: PositiveInt = 10
     leaf_size: PositiveInt = 100
     """The fewest candidates in a leaf. It stands in for the pruning of the paper's C4.5 trees."""
@@ -31,8 +32,8 @@ class Maui(CandidateClassifier):
     """Bagged trees on KEA's features, keyphraseness, length, spread and last position (Medelyan et al.)."""
 
     settings: MauiSettings = MauiSettings()
-    libraries = ("scikit-learn",)
-    version = 1
+    libraries = ("scikit-learn", "textblob")
+    version = 2
 
     _keyphraseness: dict[str, int]
 
@@ -50,7 +51,7 @@ class Maui(CandidateClassifier):
         return [tfidf, first, keyphraseness, words, last - first, last]
 
     def learn(self, features: Floats, labels: NDArray[np.bool_], seed: int) -> Model:
-        """The trees as one table of nodes, which can be stored without pickling."""
+        """Grow the trees into one table of nodes, which can be stored without pickling."""
         from sklearn.tree import DecisionTreeClassifier
 
         generator = np.random.default_rng(seed)

@@ -1,4 +1,4 @@
-"""What KEA and Maui share: n-gram candidates, features for each, and a classifier over them."""
+"""What KEA and Maui share: features for each candidate, and a classifier over them."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,17 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file
 
-from bench import Document, InputError, Keyphrase, Training
+from bench import InputError, Training
 
 from ..common.candidates import Candidates
-from .tfidf import TfIdf
+from .pagerank import Floats
+from .tfidf import FrequencyRanker
 
-Floats = NDArray[np.float64]
 Model = dict[str, NDArray[Any]]
 _FILE = "classifier.safetensors"
 
 
-class CandidateClassifier(TfIdf):
+class CandidateClassifier(FrequencyRanker):
     """A subclass writes `learn` and `score`, and may add to `features`."""
 
     _model: Model
@@ -30,7 +30,7 @@ class CandidateClassifier(TfIdf):
         raise NotImplementedError
 
     def features(self, candidates: Candidates, gold: frozenset[str] | None) -> list[Any]:
-        """Columns with a value for each candidate, starting with TF×IDF and first position.
+        """Give columns with a value for each candidate, starting with TF×IDF and first position.
 
         `gold` is given for a training document, which has to be left out of whatever was counted on it.
         """
@@ -51,11 +51,10 @@ class CandidateClassifier(TfIdf):
             )
         self._model = self.learn(features, labels, training.seed)
 
-    def extract(self, doc: Document, k: int | None = 10) -> list[Keyphrase]:
-        candidates = self.candidates(doc)
+    def weigh(self, candidates: Candidates) -> list[float]:
         features = np.column_stack(self.features(candidates, None))
         # Both classifiers are step functions, so ties are common. KEA breaks them by TF×IDF.
-        return candidates.best((self.score(self._model, features) + 1e-9 * features[:, 0]).tolist(), k)
+        return (self.score(self._model, features) + 1e-9 * features[:, 0]).tolist()
 
     def save_state(self, folder: Path) -> None:
         super().save_state(folder)
@@ -67,6 +66,6 @@ class CandidateClassifier(TfIdf):
 
     def _instances(self, training: Training) -> Iterator[tuple[Floats, NDArray[np.bool_]]]:
         for example in training.labelled:
-            candidates, gold = self.candidates(example.document), example.all_gold_keys()
+            candidates, gold = self.learnable(example.document), example.all_gold_keys()
             labels = np.array([key in gold for key in candidates.by_key], dtype=bool)
             yield np.column_stack(self.features(candidates, gold)), labels

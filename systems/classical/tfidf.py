@@ -1,19 +1,21 @@
-"""TF×IDF over n-grams."""
+"""TF×IDF."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
-from bench import Document, Keyphrase, System, Training
+from bench import Document, Training
 
-from ..common.candidates import Candidates, ngrams
-from ..common.frequencies import Frequencies, NgramSettings
+from ..common.candidates import Candidates
+from ..common.frequencies import Frequencies
+from ..common.words import lacks_spaces
+from .ranker import Ranker
+
+_MOST_KEYS = 500_000
+"""About 10,000 abstracts have this many n-grams. A larger collection takes no more memory."""
 
 
-class TfIdf(System):
-    """N-grams ranked by TF×IDF, with frequencies from the learning split."""
-
-    settings: NgramSettings = NgramSettings()
-    groups = ("classical",)
-    version = 1
+class FrequencyRanker(Ranker):
+    """A ranker that learns in how many documents each candidate occurs."""
 
     _frequencies: Frequencies | None = None
 
@@ -23,18 +25,30 @@ class TfIdf(System):
             raise self.untrained()
         return self._frequencies
 
-    def candidates(self, doc: Document) -> Candidates:
-        return ngrams(doc.text, self.settings.n, self.language)
-
     def fit(self, training: Training) -> None:
-        self._frequencies = Frequencies.count(self.candidates(e.document) for e in training.labelled)
-
-    def extract(self, doc: Document, k: int | None = 10) -> list[Keyphrase]:
-        candidates = self.candidates(doc)
-        return candidates.best(self.frequencies.tfidf(candidates), k)
+        self._frequencies = Frequencies.count(self._keys(example.document for example in training.labelled))
 
     def save_state(self, folder: Path) -> None:
         self.frequencies.save(folder)
 
     def load_state(self, folder: Path) -> None:
         self._frequencies = Frequencies.load(folder)
+
+    def learnable(self, doc: Document) -> Candidates:
+        """Select a training document's candidates. One in a script without spaces has none."""
+        return self.candidates(Document() if lacks_spaces(doc.text) else doc)
+
+    def _keys(self, documents: Iterable[Document]) -> Iterable[Iterable[str]]:
+        return (self.learnable(doc).by_key.keys() for doc in documents)
+
+
+class TfIdf(FrequencyRanker):
+    """N-grams ranked by TF×IDF, with frequencies from the learning split or from unlabelled text."""
+
+    version = 2
+
+    def fit_text(self, documents: Iterable[Document]) -> None:
+        self._frequencies = Frequencies.count(self._keys(documents), most=_MOST_KEYS)
+
+    def weigh(self, candidates: Candidates) -> list[float]:
+        return self.frequencies.tfidf(candidates)

@@ -2,13 +2,16 @@
 
 import logging
 import sys
+from collections.abc import Callable
 from typing import Literal
 
 from pydantic import Field, PositiveInt
 
 from bench import Document, Keyphrase, Settings, System
+from bench.text.languages import SPACED_LANGUAGES
 
 from ..common.stopwords import yake_stop_words
+from .packages import readable_parts
 
 
 class YakeSettings(Settings):
@@ -26,18 +29,30 @@ class Yake(System):
     settings: YakeSettings = YakeSettings()
     groups = ("classical",)
     libraries = ("yake",)
-    version = 1
+    languages = SPACED_LANGUAGES
+    stable_ranking = True
+    version = 2
 
     def extract(self, doc: Document, k: int | None = 10) -> list[Keyphrase]:
         from unittest.mock import patch
 
         from yake import KeywordExtractor
 
+        # After "vitamin D" or "Jan" it would take a full stop for a part of the word, and read on.
+        passage = "! ".join(readable_parts(doc))
         # A new extractor costs microseconds, and has no cached similarities from earlier documents.
         extractor = KeywordExtractor(top=k, stopwords=yake_stop_words(self.language), **dict(self.settings))
+        if self.settings.dedup_func == "seqm":
+            extractor.dedup_function = _sparing(extractor.dedup_function)
         # yake answers an exception with a warning and no phrases, whether or not anyone sees warnings.
         with patch.object(logging.getLogger(KeywordExtractor.__module__), "warning", _raise_swallowed):
-            return [Keyphrase(text, -float(score)) for text, score in extractor.extract_keywords(doc.text)]
+            found = extractor.extract_keywords(passage)
+        return [Keyphrase(text, -float(score)) for text, score in found]
+
+
+def _sparing(similarity: Callable[[str, str], float]) -> Callable[[str, str], float]:
+    """Spare the comparisons of each two phrases that `seqm` would answer with zero, which is nearly all."""
+    return lambda one, other: similarity(one, other) if one[0] == other[0] or len(one) <= 3 else 0.0
 
 
 def _raise_swallowed(message: str, *_: object) -> None:

@@ -3,20 +3,26 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property
 from operator import itemgetter
 
-from bench import Keyphrase
+from bench import Keyphrase, text
+from bench.text.languages import ENGLISH
+from bench.text.memo import Memo
 
-from . import pos
+from .nominals import nominal_letters
 from .stopwords import stop_words
-from .words import Token, character_spans, phrase_key, spell, split_compounds
+from .terms import is_possessive, terms
+from .words import Token, character_spans, has_letters, spell
 
 Span = tuple[int, int]
 """A start and a stop, as in a slice."""
 
-_NOUN_PHRASE = re.compile("[AN]*N")
-_LETTERS = dict.fromkeys(pos.TAGS, " ") | dict.fromkeys(pos.NOUNS, "N") | {"ADJ": "A"}
+_NOUN_PHRASE = re.compile("(?<![AN])[AN]*N")
+_NOMINAL_RUN = re.compile("[AN]+")
+_NUMBER = re.compile(r"\d+(?:\.\d+)*")
+_NONE, _ENDING, _LETTER, _POSSESSIVE, _WORD = range(5)
+"""A token's part in an n-gram: none, only the last, any beside a word, any but the last, or any."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,8 @@ class Candidates:
     tokens: Sequence[Token]
     by_key: dict[str, list[Span]]
     """For each candidate's key, the tokens of each of its occurrences."""
+    content: Sequence[bool]
+    """For each token, whether it is a word of the kind that these candidates are made of."""
 
     def __len__(self) -> int:
         return len(self.by_key)
@@ -56,35 +64,66 @@ def noun_phrases(passage: str, longest: int | None = None) -> Candidates:
 
     A run of more than `longest` words is left out.
     """
-    tokens = split_compounds(passage)
-    found: dict[str, list[Span]] = {}
-    for run in _NOUN_PHRASE.finditer("".join([_LETTERS[tag] for tag in pos.tag(tokens)])):
-        start, stop = run.span()
-        if longest is None or stop - start <= longest:
-            found.setdefault(phrase_key(tokens[start:stop]), []).append((start, stop))
-    return Candidates(passage, tokens, found)
+    return _select_runs(passage, _NOUN_PHRASE, longest)
+
+
+def nominal_runs(passage: str) -> Candidates:
+    """Select the longest runs of English adjectives and nouns, as TextRank does."""
+    return _select_runs(passage, _NOMINAL_RUN, None)
 
 
 def ngrams(passage: str, longest: int, language: str) -> Candidates:
-    """Select the runs of up to `longest` words with no stop word, punctuation or one-character word."""
-    tokens = split_compounds(passage, language)
-    keys = [token.key if _is_content(token.normal, language) else None for token in tokens]
+    """Select the runs of up to `longest` words that have no stop word or punctuation.
+
+    A number or a single capital may be a part of one, as in "vitamin D", but is not one by itself.
+    """
+    tokens, role_of = terms(passage, language), _roles(language)
+    roles = [role_of[token.text] for token in tokens]
+    roles.append(_NONE)
     found: dict[str, list[Span]] = {}
-    for start, key in enumerate(keys):
-        stop = start + 1
-        while key:
+    for start, role in enumerate(roles):
+        if role < _LETTER:
+            continue
+        key, stop, has_word = tokens[start].key, start + 1, role == _WORD
+        if has_word:
             found.setdefault(key, []).append((start, stop))
-            following = keys[stop] if stop - start < longest and stop < len(keys) else None
-            key, stop = following and f"{key} {following}", stop + 1
-    return Candidates(passage, tokens, found)
+        while stop - start < longest and (role := roles[stop]):
+            key, stop, has_word = f"{key} {tokens[stop].key}", stop + 1, has_word or role == _WORD
+            if has_word and role != _POSSESSIVE:
+                found.setdefault(key, []).append((start, stop))
+            if role == _ENDING:
+                break
+    return Candidates(passage, tokens, found, [role == _WORD for role in roles[:-1]])
 
 
-@lru_cache(maxsize=1 << 17)
-def _is_content(word: str, language: str) -> bool:
-    return (
-        len(word) > 1
-        and word not in stop_words(language)
-        and word[0].isalnum()
-        and "." not in word
-        and "," not in word
-    )
+def _select_runs(passage: str, grammar: re.Pattern[str], longest: int | None) -> Candidates:
+    tokens = terms(passage, ENGLISH)
+    letters, keys = nominal_letters(tokens), [token.key for token in tokens]
+    found: dict[str, list[Span]] = {}
+    for run in grammar.finditer(letters):
+        start, stop = span = run.span()
+        is_fragment = stop - start == 1 and (
+            len(tokens[start].text) == 1 or is_possessive(tokens[start].text)
+        )
+        if not is_fragment and (longest is None or stop - start <= longest):
+            found.setdefault(" ".join(keys[start:stop]), []).append(span)
+    return Candidates(passage, tokens, found, [letter != " " for letter in letters])
+
+
+@cache
+def _roles(language: str) -> Memo[int]:
+    """Map a token's text to the part that it can take in an n-gram."""
+    stops = stop_words(language)
+
+    def role(word: str) -> int:
+        if word == "A" or _NUMBER.fullmatch(word):
+            return _ENDING
+        if not has_letters(word) or text.normalise(word) in stops or word[0] in "'’":
+            return _NONE
+        if len(word) == 1:
+            return _LETTER if word.isupper() else _NONE
+        if word.endswith(".") and word.islower():  # As in "e.g."
+            return _NONE
+        return _POSSESSIVE if is_possessive(word) else _WORD
+
+    return Memo(role)

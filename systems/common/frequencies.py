@@ -5,21 +5,14 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median_high
 from typing import Self
 
-from pydantic import PositiveInt
-
-from bench import Settings
 from bench.io import files
 
 from .candidates import Candidates
 
 _FILE = "frequencies.json.gz"
-
-
-class NgramSettings(Settings):
-    n: PositiveInt = 3
-    """The most words in a candidate."""
 
 
 @dataclass(frozen=True)
@@ -28,16 +21,24 @@ class Frequencies:
     counts: dict[str, int]
 
     @classmethod
-    def count(cls, corpus: Iterable[Candidates]) -> Self:
+    def count(cls, corpus: Iterable[Iterable[str]], most: int | None = None) -> Self:
+        """Count the documents that have each key, in one pass.
+
+        Whenever there are more than `most` keys, the rarer half is forgotten. A forgotten key weighs as much
+        as an unseen one, which is little more than a rare one's due.
+        """
         counts: Counter[str] = Counter()
         documents = 0
-        for candidates in corpus:
-            counts.update(candidates.by_key.keys())
+        for keys in corpus:
+            counts.update(keys)
             documents += 1
+            if most and len(counts) > most:
+                median = median_high(counts.values())
+                counts = Counter({key: count for key, count in counts.items() if count > median})
         return cls(documents, counts)
 
     def tfidf(self, candidates: Candidates, *, counted: bool = False) -> list[float]:
-        """count × log2((N + 1) / (df + 1)). A document that was `counted` is taken out, to look unseen."""
+        """Give count × log2((N + 1) / (df + 1)). A document that was `counted` is first taken out."""
         smoothing, frequency = 1 - counted, self.counts.get
         total = self.documents + smoothing
         return [

@@ -5,13 +5,13 @@ noun phrases, and were chosen on the validation splits.
 """
 
 from collections.abc import Sequence
-from functools import cache, lru_cache
-from importlib.metadata import distribution
 from operator import attrgetter
-from pathlib import Path
+
+from bench.text.lexicon import treebank_tags
+from bench.text.memo import Memo
 
 from .stopwords import STOP_WORDS
-from .words import Token
+from .words import Token, has_letters
 
 _TREEBANK = {
     "NOUN": "NN FW",
@@ -31,6 +31,7 @@ _TREEBANK = {
     "NUM": "CD",
 }
 TAGS = (*_TREEBANK, "PUNCT", "OTHER")
+_NAMES = {treebank: name for name, listed in _TREEBANK.items() for treebank in listed.split()}
 NOUNS = frozenset({"NOUN", "PLURAL", "NAME"})
 NOMINAL = NOUNS | {"ADJ"}
 
@@ -49,8 +50,8 @@ _AMBIGUOUS = NOUNS | {"VERB", "GERUND", "PARTICIPLE"}
 
 
 def tag(tokens: Sequence[Token]) -> list[str]:
-    """One of `TAGS` for each token."""
-    tags = ["PUNCT", *map(_lexical_tag, map(attrgetter("text"), tokens)), "PUNCT"]
+    """Give one of `TAGS` for each token."""
+    tags = ["PUNCT", *map(_lexical_tags.__getitem__, map(attrgetter("text"), tokens)), "PUNCT"]
     words = ["", *map(attrgetter("normal"), tokens), ""]
     for at, own in enumerate(tags):
         if own in _AMBIGUOUS and words[at] not in STOP_WORDS:
@@ -80,15 +81,15 @@ def _in_context(own: str, previous: str, before: str, following: str, after: str
     return own
 
 
-@lru_cache(maxsize=1 << 17)
 def _lexical_tag(word: str) -> str:
     lower = word.lower().replace("’", "'")
-    if not any(map(str.isalpha, word)):
+    if not has_letters(word):
         return "NUM" if any(map(str.isdigit, word)) else "PUNCT"
     if len(word) > 1 and word.isupper() and lower not in STOP_WORDS:
         return "NAME"
     # Titles are often capitalised throughout, so the common word comes before the name.
-    known = _lexicon().get(lower) or _lexicon().get(word)
+    listed = treebank_tags().get(lower) or treebank_tags().get(word)
+    known = _NAMES.get(listed, "OTHER") if listed else None
     if lower in STOP_WORDS or "'" in lower:
         return "DET" if known in NOMINAL else known or "OTHER"
     if "-" in word:
@@ -100,11 +101,4 @@ def _lexical_tag(word: str) -> str:
     return next((name for name, suffixes in _SUFFIXES.items() if lower.endswith(suffixes)), "NOUN")
 
 
-@cache
-def _lexicon() -> dict[str, str]:
-    names = {treebank: name for name, listed in _TREEBANK.items() for treebank in listed.split()}
-    # Reading the file spares importing TextBlob itself.
-    path = Path(str(distribution("textblob").locate_file("textblob/en/en-lexicon.txt")))
-    lines = path.read_text("utf-8").splitlines()
-    entries = (line.split() for line in lines if not line.startswith(";;;"))
-    return {entry[0]: names.get(entry[1], "OTHER") for entry in entries if len(entry) > 1}
+_lexical_tags = Memo(_lexical_tag)

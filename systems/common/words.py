@@ -1,23 +1,38 @@
 """Splitting a text into the tokens that systems work on, which keep their spelling and their keys."""
 
-from collections.abc import Callable, Sequence
-from functools import cache, lru_cache
+from collections.abc import Sequence
+from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
 import regex
 
-from bench import text
-from bench.text.languages import ENGLISH
+from bench import InputError, text
+from bench.text.keys import chunk_stems
+from bench.text.languages import ENGLISH, UNSPACED
+from bench.text.memo import Memo
+from bench.text.rules import LEFTOVER
 
 _ABBREVIATION = regex.compile(
     r"\W*(?:(?:\p{L}\.){2,}|\p{Lu}\.|(?i:mr|mrs|ms|dr|prof|st|vs|cf|al|fig|eq|sen|rep|gov|gen|lt|jr|inc)\.)"
 )
-_SENTENCE_END = regex.compile(r"""[.!?]["'’”)\]]*$""")
-_COMPOUND = (
-    rf"(?:\p{{L}}\.){{2,}}|(?<=\p{{L}})['’](?:s|t|ll|re|ve|d|m)\b"
-    rf"|{text.WORD}(?:(?:[-‐‑\xad]|(?<=\d)[.,](?=\d)){text.WORD})*"
+_SENTENCE_END = regex.compile(r"""[.!?。！？]["'’”)\]]*$""")
+_JOINERS = (
+    r"[-‐‑&_]",
+    r"(?<=\d)[.,](?=\d)",  # 802.11
+    r"(?<=\p{L})–(?=\p{Lu})",  # Navier–Stokes
+    r"(?<=\w\w)\.(?=\p{Ll}{2}|NET\b)",  # Node.js
+    r"(?<=\p{Lu})/(?=\p{Lu}+\b)",  # TCP/IP
+    r"(?<=\b[OD])['’](?=\p{Lu})",  # O'Brien
 )
+_ADDRESS = r"(?:https?://|www\.|\b[\w.-]++@(?=\w+\.\w))\S*[\w/]"
+_COMPOUND = (
+    rf"{_ADDRESS}|(?:\p{{L}}\.){{2,}}(?!\p{{Ll}})|(?<=\p{{L}})['’](?:s|t|ll|re|ve|d|m)\b|\.NET\b"
+    rf"|{text.WORD}(?:(?:{'|'.join(_JOINERS)}){text.WORD})*"
+)
+_NO_WORD = regex.compile(rf"{LEFTOVER}|{_ADDRESS}|{UNSPACED}")
+_UNSPACED = regex.compile(UNSPACED)
+_WORD = regex.compile(text.WORD)
 
 
 class Token(NamedTuple):
@@ -32,39 +47,59 @@ class Token(NamedTuple):
 
 
 @cache
-def _chunk_splitter(pattern: str, language: str) -> Callable[[str], tuple[Token, ...]]:
-    find = regex.compile(rf"{pattern}|\S").findall
+def _chunk_tokens(pattern: str, language: str) -> Memo[tuple[Token, ...]]:
+    """Map each run of characters with no white space to its tokens."""
+    find, stems = regex.compile(rf"{LEFTOVER}|{pattern}|\S").findall, chunk_stems(language)
 
-    @lru_cache(maxsize=1 << 17)
     def split_chunk(chunk: str) -> tuple[Token, ...]:
+        if chunk.isascii() and chunk.isalnum():
+            return (Token(chunk, chunk.lower(), stems[chunk][0], True, False),)
         parts = find(chunk)
         final = bool(_SENTENCE_END.search(chunk)) and not _ABBREVIATION.fullmatch(chunk)
         return tuple(
-            Token(
-                part,
-                text.normalise(part),
-                text.key(part, language),
-                index == 0,
-                final and index == len(parts) - 1,
-            )
-            for index, part in enumerate(parts)
+            Token(part, text.normalise(part), " ".join(stems[part]), at == 0, final and at == len(parts) - 1)
+            for at, part in enumerate(parts)
         )
 
-    return split_chunk
+    return Memo(split_chunk)
 
 
 def split_words(passage: str, language: str = ENGLISH) -> list[Token]:
-    """The matching rule's tokens, and its separators too, so that a tagger can mark any present phrase."""
-    return list(chain.from_iterable(map(_chunk_splitter(text.WORD, language), passage.split())))
+    """Split a cleaned text as the matching rule does, so that a tagger can mark any present phrase.
+
+    Hyphens and slashes are tokens too, and a LaTeX command is one token, which starts with no letter.
+    """
+    return list(chain.from_iterable(map(_chunk_tokens(text.WORD, language).__getitem__, passage.split())))
 
 
 def split_compounds(passage: str, language: str = ENGLISH) -> list[Token]:
-    """Tokens as a grammar sees them: `real-time`, `3.5`, `U.S.` and `'s` are one each."""
-    return list(chain.from_iterable(map(_chunk_splitter(_COMPOUND, language), passage.split())))
+    """Split a cleaned text as a grammar sees it: `real-time`, `Node.js`, `U.S.` and `'s` are one token each."""
+    return list(chain.from_iterable(map(_chunk_tokens(_COMPOUND, language).__getitem__, passage.split())))
+
+
+def has_letters(token_text: str) -> bool:
+    """Tell a word from a number, punctuation, markup, an address, or a character of an unspaced script."""
+    return any(map(str.isalpha, token_text)) and not _NO_WORD.match(token_text)
+
+
+def lacks_spaces(passage: str) -> bool:
+    """Tell whether a text is mostly in a script without spaces."""
+    characters = 0 if passage.isascii() else len(_UNSPACED.findall(passage))
+    # A word of such a script has about two characters.
+    return characters > 0 and characters > 2 * len(_WORD.findall(passage))
+
+
+def require_spaces(passage: str) -> None:
+    """Refuse a text in which a system that splits at spaces would find only clauses."""
+    if lacks_spaces(passage):
+        raise InputError(
+            "This system finds words by the spaces between them, so it cannot handle a script that has none, "
+            "such as Chinese, Japanese or Thai."
+        )
 
 
 def spell(tokens: Sequence[Token]) -> str:
-    """The tokens as they stand in the text, with any run of white space as one space."""
+    """Write the tokens as they stand in the text, with any run of white space as one space."""
     return "".join([f" {token.text}" if token.spaced else token.text for token in tokens]).lstrip()
 
 
