@@ -71,7 +71,9 @@ def test_a_saved_system_gives_the_same_phrases(system):
 def test_own_systems_spell_phrases_as_in_the_text(system, passage):
     found = [phrase.text for phrase in system.extract(f"Sea {passage} walls", 20)]
     if system.name not in ("yake", "rakun"):
-        assert all("".join(phrase.split()) in "".join(f"Sea {passage} walls".split()) for phrase in found)
+        assert all(
+            "".join(phrase.split()) in "".join(text.clean(f"Sea {passage} walls").split()) for phrase in found
+        )
         assert len({text.key(phrase) for phrase in found}) == len(found)
 
 

@@ -13,6 +13,8 @@ from bench.core.documents import as_document
 from bench.core.errors import unknown
 from bench.text.languages import ENGLISH
 
+from ..common.words import require_spaces
+
 _LEARNT = frozenset({"df", "model_file", "lda_model"})
 """Arguments for which pke would otherwise fall back on what it learnt from SemEval."""
 
@@ -28,6 +30,8 @@ class Pke(System):
     settings: PkeSettings = PkeSettings()
     argument = "model"
     languages = (ENGLISH,)
+    stable_ranking = True
+    words_per_second = 10_000
     version = 1
 
     _learnt: dict[str, Any] | None = None
@@ -82,7 +86,10 @@ class Pke(System):
     def extract_batch(self, docs: Sequence[Document | str], k: int | None = 10) -> list[list[Keyphrase]]:
         if self.learns_from and self._learnt is None:
             raise self.untrained()
-        parsed = _pipeline(self.settings.spacy_model).pipe(as_document(doc).text for doc in docs)
+        passages = [as_document(doc).text for doc in docs]
+        for passage in passages:
+            require_spaces(passage)
+        parsed = _pipeline(self.settings.spacy_model).pipe(passages)
         return [self._rank(self._select(doc), k) for doc in parsed]
 
     def _rank(self, extractor: Any, k: int | None) -> list[Keyphrase]:
@@ -100,7 +107,7 @@ class Pke(System):
         return extractor
 
     def _gold_candidates(self, parsed: Any, gold: frozenset[str]) -> set[str]:
-        """pke stems in its own way, so its candidates are labelled through their spelling."""
+        """Find the gold candidates by their spelling, because pke stems in its own way."""
         candidates = self._select(parsed).candidates
         return {
             name for name, found in candidates.items() if text.key(" ".join(found.surface_forms[0])) in gold
@@ -124,7 +131,7 @@ class Pke(System):
 
 @cache
 def _pipeline(name: str) -> Any:
-    """spaCy as pke's own reader sets it up, which it would do again for every document."""
+    """Load spaCy as pke's own reader sets it up, which it would do again for every document."""
     import spacy
     from pke.readers import infix_re
 

@@ -34,6 +34,7 @@ class Rakun(System):
     groups = ("classical",)
     libraries = ("rakun2",)
     languages = SPACED_LANGUAGES
+    words_per_second = 150_000
     version = 2
 
     def extract(self, doc: Document, k: int | None = 10) -> list[Keyphrase]:

@@ -1,7 +1,7 @@
 """What this project's own classical systems share: they select candidates, and then score them."""
 
 from collections.abc import Iterable
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import PositiveInt
 
@@ -23,8 +23,9 @@ class Ranker(System):
 
     settings: RankerSettings = RankerSettings()
     groups = ("classical",)
-    libraries = ("textblob",)
+    libraries: ClassVar[tuple[str, ...]] = ("textblob",)
     stable_ranking = True
+    words_per_second = 200_000
 
     @property
     def languages(self) -> tuple[str, ...]:  # type: ignore[override]

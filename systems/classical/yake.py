@@ -31,6 +31,7 @@ class Yake(System):
     libraries = ("yake",)
     languages = SPACED_LANGUAGES
     stable_ranking = True
+    words_per_second = 25_000
     version = 2
 
     def extract(self, doc: Document, k: int | None = 10) -> list[Keyphrase]:
@@ -38,7 +39,7 @@ class Yake(System):
 
         from yake import KeywordExtractor
 
-        # After "vitamin D" or "Jan" it would take a full stop for a part of the word, and read on.
+        # After "vitamin D", or before a small letter, it would take a full stop for a part of the word.
         passage = "! ".join(readable_parts(doc))
         # A new extractor costs microseconds, and has no cached similarities from earlier documents.
         extractor = KeywordExtractor(top=k, stopwords=yake_stop_words(self.language), **dict(self.settings))

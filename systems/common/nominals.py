@@ -24,15 +24,15 @@ _TAG_LETTERS |= {"PARTICIPLE": "P", "NUM": "9", "PUNCT": "."}
 _FUNCTION_LETTERS = {"MODAL": "x", "DET": "d", "ADP": "i", "TO": "t", "CONJ": "c"}
 _WORDS = {
     # These judge a thing or point to it, and do not name its kind.
-    "g": """actual additional aforementioned appropriate associated available best better certain comprehensive
-        considerable considered conventional corresponding crucial described desired detailed developed
-        different earlier easy effective efficient entire excellent existing extensive following former good
-        greater important innovative interesting known larger latest latter main major necessary new novel
-        numerous obtained original overall particular popular possible powerful preliminary present presented
-        previous promising proposed reasonable recent related relevant required respective resulting
-        satisfactory second significant similar simple simpler smaller so-called sophisticated specific
-        state-of-the-art substantial successful sufficient suitable traditional typical underlying unique
-        useful usual well-known whole""",
+    "g": """actual additional aforementioned appropriate associated available best better certain
+        comprehensive considerable considered conventional corresponding crucial described desired detailed
+        developed different earlier easy effective efficient entire excellent existing extensive following
+        former good greater important innovative interesting known larger latest latter main major necessary
+        new novel numerous obtained original overall particular popular possible powerful preliminary
+        present presented previous promising proposed reasonable recent related relevant required respective
+        resulting satisfactory second significant similar simple simpler smaller so-called sophisticated
+        specific state-of-the-art substantial successful sufficient suitable traditional typical underlying
+        unique useful usual well-known whole""",
     "b": "aided assisted based centered centred constrained controlled driven oriented weighted",
     "n": "bound set",
     "f": "backward early fast forward least pairwise piecewise pointwise",

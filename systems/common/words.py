@@ -73,7 +73,7 @@ def split_words(passage: str, language: str = ENGLISH) -> list[Token]:
 
 
 def split_compounds(passage: str, language: str = ENGLISH) -> list[Token]:
-    """Split a cleaned text as a grammar sees it: `real-time`, `Node.js`, `U.S.` and `'s` are one token each."""
+    """Split a cleaned text as a grammar does: `real-time`, `Node.js`, `U.S.` and `'s` are single tokens."""
     return list(chain.from_iterable(map(_chunk_tokens(_COMPOUND, language).__getitem__, passage.split())))
 
 
