@@ -76,8 +76,8 @@ def _authors(checkout, tagger, train, test, device):
 
     def batches(examples):
         ids, labels = torch.zeros(2, len(examples), CONTEXT, dtype=torch.long)
-        for row, (window, tags) in enumerate(tagger.training_windows(examples)):
-            ids[row, : len(tags)] = torch.tensor(window.inputs[:, 0])
+        for row, (inputs, tags) in enumerate(tagger.training_windows(examples)):
+            ids[row, : len(tags)] = torch.tensor(inputs[:, 0])
             labels[row, : len(tags)] = torch.tensor(tags + 1)
         return list(zip(ids.to(device).split(BATCH), labels.to(device).split(BATCH), strict=True))
 
@@ -105,7 +105,7 @@ def _authors(checkout, tagger, train, test, device):
 def _share_of_products(system, passages, rate):
     """Prediction's products with weights, as a share of the device's best rate on large float32 matrices."""
     import torch
-    from bench.systems.neural.layers import Linear
+    from bench.systems.common.kernels import Linear
 
     layer, rows = Linear(2048, 2048).to(system.device), torch.randn(4096, 2048, device=system.device)
     with torch.no_grad():

@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 import torch
 from bench.systems.neural.batching import collate
-from bench.systems.neural.gpt2 import Gpt2Settings, backbone
+from bench.systems.neural.gpt2 import backbone
 from bench.systems.neural.gpt2.network import Gpt2Tagger
+from bench.systems.neural.gpt2.settings import Gpt2Settings
 from helpers import TEXT
 
 import bench

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 import torch
-from bench.systems.neural import loop
+from bench.systems.neural import checkpoints, loop
 from helpers import DEVICES, TEXT, demo_records, read_lines, start, training, wait_for, write_dataset
 
 import bench
@@ -163,6 +163,7 @@ def test_windows_leave_no_gold_unread():
 def test_training_that_is_interrupted_goes_on_to_the_same_weights(tmp_path, monkeypatch, stage, step):
     examples = bench.load_dataset("demo", "valid")
     monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(checkpoints, "SAVING_SHARE", 1)
     monkeypatch.setattr(progress, "_INTERVAL", 0)
 
     def fit(folder, listener):

@@ -64,10 +64,10 @@ def test_every_span_is_a_present_phrase_with_its_key(passage):
     )
 )
 def test_a_training_document_gets_the_features_that_it_would_have_had_unseen(documents):
-    counted = [(find_spans(split_words(passage), 6, "english").keys, gold) for passage, gold in documents]
-    keys, gold = counted[0]
-    assert Lexicon.count(counted).features(keys, gold) == pytest.approx(
-        Lexicon.count(counted[1:]).features(keys)
+    keys = [find_spans(split_words(passage), 6, "english").keys for passage, _ in documents]
+    golds = [gold for _, gold in documents]
+    assert Lexicon.count(golds, keys).features(keys[0], golds[0]) == pytest.approx(
+        Lexicon.count(golds[1:], keys[1:]).features(keys[0])
     )
 
 

@@ -1,72 +1,28 @@
-"""The system side of a neural model. It imports torch only once there is a model to train or load."""
+"""The base classes of the neural systems. They import torch only once there is a model to train or load."""
 
 from collections.abc import Sequence
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
-
-from bench import Document, Keyphrase, LearnsFrom, Settings, System, Training
+from bench import Document, Keyphrase, LearnsFrom, System, Training
 from bench.core.documents import as_document
 from bench.core.system import Diagnostics, check_k
+
+from .settings import TaggerSettings, WordTaggerSettings
 
 if TYPE_CHECKING:
     from .network import Network
     from .tagger import Tagger  # noqa: F401 (named in a base class)
 
 N = TypeVar("N", bound="Network")
-CRF_BIASES = (0.0, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0)
-"""A CRF has no class-balanced loss, so after little training its best path tags too few words."""
-BUDGETS: dict[str, dict[str, Any]] = {
-    "cpu": {"epoch_pieces": 200_000, "selection_documents": 300, "patience": 2},
-    "smoke": {"epochs": 8, "epoch_pieces": 10_000, "selection_documents": 30, "mixed_precision": False},
-}
-"""How much fine-tuning the two small profiles allow any tagger."""
-
-
-def with_crf(profiles: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
-    """The same profiles, with the small ones choosing a bias."""
-    return {
-        name: sizes | ({"biases": CRF_BIASES} if name in BUDGETS else {}) for name, sizes in profiles.items()
-    }
-
-
-def heads_divide_width(settings: Any) -> Any:
-    """A validator for a transformer's settings."""
-    if settings.width % settings.heads:
-        raise ValueError(f"width {settings.width} is not a multiple of heads {settings.heads}")
-    return settings
-
-
-class NeuralSettings(Settings):
-    """How a network is trained. The defaults are TNT-KID's published regime."""
-
-    epochs: PositiveInt = 10
-    patience: PositiveInt | None = None
-    """Stop after this many epochs with no better validation score."""
-    epoch_pieces: PositiveInt | None = None
-    """The most pieces in one epoch, which bounds the time however large the dataset."""
-    selection_documents: PositiveInt | None = None
-    """The most documents that are scored after each epoch."""
-    batch_size: PositiveInt = 8
-    learning_rate: PositiveFloat = 3e-4
-    warmup_steps: NonNegativeInt = 0
-    decay_steps: PositiveInt | None = 100_000
-    """The length of the cosine decay, or of the run if that is longer."""
-    gradient_norm: PositiveFloat = 0.25
-    dropout: float = Field(default=0.3, ge=0, lt=1)
-    mixed_precision: bool = True
-    """Train in bfloat16 where the device has it natively. Prediction is always in float32."""
 
 
 class NeuralSystem(System, Generic[N]):
-    """A system around a `Network`. A subclass writes `fit` and `phrases`."""
+    """A system around a `Network`. A subclass writes `network_class`, `fit` and `phrases`."""
 
-    network: ClassVar[str]
-    """The network's class, as `module:Class`."""
     groups: ClassVar[tuple[str, ...]] = ("neural",)
     chooses_k = True
+    stable_ranking = True
     threaded = True
 
     _model: N | None = None
@@ -77,8 +33,12 @@ class NeuralSystem(System, Generic[N]):
             raise self.untrained()
         return self._model
 
+    def network_class(self) -> type[N]:
+        """Import and return the class of the network."""
+        raise NotImplementedError
+
     def phrases(self, passages: Sequence[str]) -> list[list[Keyphrase]]:
-        """All the phrases that it chooses for each text, best first."""
+        """Return all the phrases that the model chooses for each text, best first."""
         raise NotImplementedError
 
     def extract(self, doc: Document, k: int | None = 10) -> list[Keyphrase]:
@@ -88,31 +48,27 @@ class NeuralSystem(System, Generic[N]):
         check_k(k)
         return [found[:k] for found in self.phrases([as_document(doc).text for doc in docs])]
 
+    def saved_settings(self) -> dict[str, Any]:
+        """Reduce each path to its last part, because a saved model holds what it took from that file."""
+        names = {name: value.name for name, value in self.settings if isinstance(value, Path)}
+        return super().saved_settings() | names
+
     def save_state(self, folder: Path) -> None:
         self.model.save(folder)
 
     def load_state(self, folder: Path) -> None:
-        self._model = resolve_name(self.network).load(self.settings, folder, self.device)
-
-
-class TaggerSettings(NeuralSettings):
-    context: int = Field(default=256, ge=8)
-    """The most pieces in one window."""
-    windows: bool = False
-    """Whether training and benchmark runs slide the window over a document, or read only its start."""
-    biases: tuple[float, ...] = Field(default=(0.0,), min_length=1)
-    """Amounts to add to the keyword tags' scores when decoding. Validation chooses one."""
+        self._model = self.network_class().load(self.settings, folder, self.device)
 
 
 class TaggerSystem(NeuralSystem["Tagger"]):
-    """A system that tags words. A subclass names its network, and adds settings and profiles."""
+    """A system that tags words. A subclass writes `network_class`, and adds settings and profiles."""
 
     settings: TaggerSettings
 
     def fit(self, training: Training) -> Diagnostics:
         from .fine_tuning import fine_tune
 
-        self._model, diagnostics = fine_tune(resolve_name(self.network), self.settings, training)
+        self._model, diagnostics = fine_tune(self.network_class(), self.settings, training)
         return diagnostics
 
     def phrases(self, passages: Sequence[str]) -> list[list[Keyphrase]]:
@@ -133,21 +89,9 @@ class TaggerSystem(NeuralSystem["Tagger"]):
         return self.settings.windows or not self.benchmarking
 
 
-class WordTaggerSettings(TaggerSettings):
-    """The regime of TransKP and its baseline, which read whole documents and have no pretraining."""
-
-    context: int = Field(default=200, ge=8)
-    windows: bool = True
-    words: int = Field(default=100_000, ge=10)
-    large_splits: tuple[str, ...] = ("kp20k",)
-    """Datasets whose large train split is learnt from, as published."""
-    selection_documents: PositiveInt | None = 2_000
-    batch_size: PositiveInt = 32
-    decay_steps: PositiveInt | None = None
-    gradient_norm: PositiveFloat = 1.0
-
-
 class WordTaggerSystem(TaggerSystem):
+    """A tagger that learns its own word embeddings, from a large train split where one is named."""
+
     settings: WordTaggerSettings
 
     @property

@@ -1,8 +1,8 @@
 """Windows over a text's pieces, and batches of windows of like length."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import torch
@@ -12,10 +12,13 @@ from torch import Tensor
 from ..common.words import Token, characters_covered
 
 Ints = NDArray[np.int64]
+T = TypeVar("T")
 NO_WORD = -1
 _BUCKET_BATCHES = 32
 _PAD_MULTIPLE = 8
 """CPU kernels are compiled for each new shape, so lengths are rounded up to keep the shapes few."""
+_ALLOCATION_FAILURES = ("out of memory", "can't allocate memory", "not enough memory", "ALLOC_FAILED")
+"""How CUDA, torch's CPU allocators, cuBLAS and cuDNN word a plain `RuntimeError` for lack of memory."""
 
 
 class Window(NamedTuple):
@@ -73,10 +76,15 @@ class Batch(NamedTuple):
 
 
 def collate(windows: Sequence[Window], device: torch.device) -> Batch:
+    return batch_of([window.inputs for window in windows], [len(window.words) for window in windows], device)
+
+
+def batch_of(inputs: Sequence[NDArray[Any]], units: Sequence[int], device: torch.device) -> Batch:
+    """Pad rows of ids into a batch, given the number of outputs that each row has."""
     return Batch(
-        pad([window.inputs for window in windows], device),
-        to_device(np.array([len(window.inputs) for window in windows]), device),
-        pad([np.ones(len(window.words), dtype=bool) for window in windows], device),
+        pad(inputs, device).long(),
+        to_device(np.array([len(row) for row in inputs]), device),
+        pad([np.ones(count, dtype=bool) for count in units], device),
     )
 
 
@@ -108,11 +116,36 @@ def training_batches(
     return [batches[index] for index in generator.permutation(len(batches))]
 
 
-def prediction_batches(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
-    """Indices of all the rows, longest first, in batches of at most `budget` padded pieces."""
-    order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
+def batches_within(sizes: Sequence[int], budget: int) -> Iterator[list[int]]:
+    """Yield the indices of all rows, largest first, in batches whose padded size is at most `budget`."""
+    order = sorted(range(len(sizes)), key=lambda index: -sizes[index])
     start = 0
     while start < len(order):
-        size = max(1, budget // lengths[order[start]])
-        yield order[start : start + size]
-        start += size
+        count = max(1, budget // sizes[order[start]])
+        yield order[start : start + count]
+        start += count
+
+
+def map_in_batches(compute: Callable[[list[int]], Iterable[T]], sizes: Sequence[int], budget: int) -> list[T]:
+    """Call `compute` on batches of row indices, and return its results in the order of the rows.
+
+    When memory runs out, the remaining rows go in batches of half the size, down to a single row.
+    """
+    results: dict[int, T] = {}
+    while pending := [index for index in range(len(sizes)) if index not in results]:
+        for positions in batches_within([sizes[index] for index in pending], budget):
+            batch = [pending[position] for position in positions]
+            try:
+                results.update(zip(batch, compute(batch), strict=True))
+            except (RuntimeError, MemoryError) as error:
+                if len(batch) == 1 or not _is_out_of_memory(error):
+                    raise
+                budget = len(batch) // 2 * sizes[batch[0]]
+                break
+    return [results[index] for index in range(len(sizes))]
+
+
+def _is_out_of_memory(error: Exception) -> bool:
+    return isinstance(error, torch.OutOfMemoryError | MemoryError) or any(
+        words in str(error) for words in _ALLOCATION_FAILURES
+    )

@@ -1,5 +1,7 @@
 """Training a tagger on labelled documents, with the epoch chosen by validation F1@10."""
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -7,9 +9,10 @@ from torch import Tensor
 from bench import InputError, Training
 from bench.core.system import Diagnostics
 
-from .base import TaggerSettings
-from .batching import Ints, collate, pad, training_batches
+from .batching import Ints, batch_of, pad, training_batches
 from .loop import Objective, TrainConfig, train
+from .sampling import Budget
+from .settings import TaggerSettings
 from .tagger import Tagger
 from .validation import Validator
 
@@ -17,6 +20,9 @@ from .validation import Validator
 def fine_tune(
     network: type[Tagger], settings: TaggerSettings, training: Training
 ) -> tuple[Tagger, Diagnostics]:
+    budget = Budget.of(settings.epochs, settings.epoch_pieces, None if settings.windows else settings.context)
+    sample = budget.sample(training.train, lambda example: example.document.text, training.seed)
+    training = replace(training, train=sample)
     model, diagnostics = network.create(settings, training)
     model.to(training.device)
     model.cache = training.cache
@@ -25,11 +31,13 @@ def fine_tune(
         raise InputError(
             "No gold phrase occurs in the training documents' text, so a tagger has nothing to learn."
         )
-    lengths = np.array([len(window.inputs) for window, _ in labelled])
+    lengths = np.array([len(window.inputs) for window in labelled])
 
     def loss(indices: Ints, _: np.random.Generator) -> Tensor:
-        windows, gold = zip(*(labelled[index] for index in indices), strict=True)
-        return model.loss(collate(windows, model.device), pad(gold, model.device))
+        inputs, gold = zip(*(labelled[index] for index in indices), strict=True)
+        return model.loss(
+            batch_of(inputs, list(map(len, gold)), model.device), pad(gold, model.device).long()
+        )
 
     selection = training.selection[: settings.selection_documents]
     texts = [model.encode(e.document.text, e.language, whole=settings.windows) for e in selection]

@@ -13,16 +13,6 @@ def sinusoids(positions: Tensor, width: int) -> Tensor:
     return torch.cat([angles.sin(), angles.cos()], dim=-1)[:, :width]
 
 
-class Linear(nn.Linear):
-    """A linear layer whose float32 products go to oneDNN on a CPU. On AMD's, that is twice as fast as MKL."""
-
-    def forward(self, states: Tensor) -> Tensor:
-        if states.is_cpu and torch.backends.mkldnn.is_available() and not torch.is_autocast_enabled("cpu"):
-            rows = states.reshape(-1, self.in_features).to_mkldnn()
-            return super().forward(rows).to_dense().view(*states.shape[:-1], self.out_features)
-        return super().forward(states)
-
-
 def reverser(mask: Tensor) -> Callable[[Tensor], Tensor]:
     """A function that reverses each row of [batch, length, size] within its own length."""
     batch, length = mask.shape

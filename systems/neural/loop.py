@@ -1,6 +1,5 @@
 """The one training loop: seeded, resumable, in mixed precision, with the best epoch kept."""
 
-import json
 import math
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -10,19 +9,20 @@ from typing import Generic, Self, TypeVar
 
 import numpy as np
 import torch
-from safetensors import safe_open
-from safetensors.torch import save_file
 from torch import Tensor, nn
 
 from bench.core import progress
 from bench.core.errors import BenchError
 from bench.core.system import Diagnostics
-from bench.io import files
 
-from .base import NeuralSettings
+from ..common.kernels import has_bfloat16
+from .checkpoints import Checkpoints
+from .network import portable
+from .settings import NeuralSettings
 
 T = TypeVar("T")
 CHECKPOINT_SECONDS = 30.0
+"""The shortest time between two checkpoints. It is longer where saving is slow."""
 _CURVE_POINTS = 100
 
 
@@ -63,6 +63,8 @@ class Objective(Generic[T]):
     """Higher is better. Without it, the last epoch is kept."""
     rates: Mapping[str, float] = field(default_factory=dict)
     """Multiples of the learning rate, for the model's children of these names."""
+    parts: Callable[[T], Sequence[tuple[T, float]]] | None = None
+    """Divides a batch into parts that fit in memory, each with its share of the batch's loss."""
 
 
 @dataclass
@@ -87,7 +89,7 @@ class _State:
 def train(
     model: nn.Module, objective: Objective[T], config: TrainConfig, seed: int, scratch: Path
 ) -> Diagnostics:
-    """Train `model` where it lies. After a kill, the same call goes on from `scratch` to the same end."""
+    """Train `model` on its device. After a kill, the same call resumes from `scratch` to the same result."""
     device = next(model.parameters()).device
     parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
     groups: dict[float, list[nn.Parameter]] = {}
@@ -95,8 +97,9 @@ def train(
         if parameter.requires_grad:
             groups.setdefault(objective.rates.get(name.partition(".")[0], 1.0), []).append(parameter)
     optimiser = torch.optim.Adam([{"params": group} for group in groups.values()], fused=True)
-    checkpoint = scratch / "checkpoint.safetensors"
-    state, best = _restore(checkpoint, model, optimiser) if checkpoint.exists() else (_State(), {})
+    checkpoints = Checkpoints(scratch, model, optimiser, CHECKPOINT_SECONDS)
+    stored, best = checkpoints.restore()
+    state = _State(**stored)
     mixed = config.mixed_precision and has_bfloat16(device)
 
     def epoch_batches(epoch: int) -> Sequence[T]:
@@ -107,12 +110,7 @@ def train(
     # Losses stay on the device between points of the curve, so that no step waits for it.
     losses = [torch.tensor(value, device=device) for value in state.unlogged]
     interval = math.ceil(total / _CURVE_POINTS)
-    saved = time.monotonic()
-
-    def lap() -> None:
-        nonlocal saved
-        state.seconds += time.monotonic() - saved
-        saved = time.monotonic()
+    started = time.monotonic() - state.seconds
 
     def log() -> None:
         mean = torch.stack(losses).mean().item()
@@ -125,22 +123,19 @@ def train(
         while state.step < total and state.epoch - state.best_epoch < (config.patience or math.inf):
             model.train()
             for batch in epoch_batches(state.epoch)[state.batch :][: total - state.step]:
-                if time.monotonic() - saved >= CHECKPOINT_SECONDS:
-                    lap()
+                if checkpoints.due:
+                    state.seconds = time.monotonic() - started
                     state.unlogged = [loss.item() for loss in losses]
-                    _store(checkpoint, model, optimiser, state, best)
+                    checkpoints.save(asdict(state), best)
                 # Seeding each step leaves no generator state to carry over a kill.
                 generator = np.random.default_rng([seed, 1, state.step])
                 torch.manual_seed(int(generator.integers(1 << 62)))
-                with torch.autocast(device.type, dtype=torch.bfloat16, enabled=mixed):
-                    loss = objective.loss(batch, generator)
-                loss.backward()
+                losses.append(_backpropagate(objective, batch, generator, device, mixed=mixed))
                 nn.utils.clip_grad_norm_(parameters, config.gradient_norm, foreach=True)
                 for multiple, group in zip(groups, optimiser.param_groups, strict=True):
                     group["lr"] = multiple * config.rate(state.step, total)
                 optimiser.step()
                 optimiser.zero_grad()
-                losses.append(loss.detach().float())
                 state.step += 1
                 state.batch += 1
                 if state.step % interval == 0:
@@ -154,53 +149,28 @@ def train(
             if objective.validate:
                 state.validation.append(round(objective.validate(), 5))
                 if state.best_epoch == state.epoch:
-                    best = {name: value.detach().clone() for name, value in model.state_dict().items()}
+                    best = portable(model.state_dict())
     if best:
         model.load_state_dict(best)
-    lap()
     return {
         "loss": state.loss,
         "epoch_steps": state.epoch_steps,
         "validation": state.validation,
         "best_epoch": state.best_epoch,
-        "seconds": round(state.seconds, 2),
+        "seconds": round(time.monotonic() - started, 2),
         "precision": "bfloat16" if mixed else "float32",
         "parameters": sum(parameter.numel() for parameter in model.parameters()),
     }
 
 
-def has_bfloat16(device: torch.device) -> bool:
-    """Emulated bfloat16 is slower than float32, so only the hardware's own counts."""
-    if device.type == "cuda":
-        return torch.cuda.get_device_capability(device)[0] >= 8
-    return torch.cpu._is_avx512_bf16_supported()
-
-
-def _store(
-    path: Path, model: nn.Module, optimiser: torch.optim.Optimizer, state: _State, best: dict[str, Tensor]
-) -> None:
-    groups = {"model": model.state_dict(), "best": best, **optimiser.state_dict()["state"]}
-    tensors = {f"{group}/{name}": value for group, named in groups.items() for name, value in named.items()}
-    with files.atomic(path) as draft:
-        save_file(portable(tensors), draft, metadata={"state": json.dumps(asdict(state))})
-
-
-def _restore(
-    path: Path, model: nn.Module, optimiser: torch.optim.Optimizer
-) -> tuple[_State, dict[str, Tensor]]:
-    groups: dict[str, dict[str, Tensor]] = {}
-    with safe_open(path, framework="pt") as stored:
-        state = _State(**json.loads(stored.metadata()["state"]))
-        for key in stored.keys():  # noqa: SIM118 (not a dict)
-            group, name = key.split("/", 1)
-            groups.setdefault(group, {})[name] = stored.get_tensor(key).clone()
-    model.load_state_dict(groups.pop("model"))
-    best = groups.pop("best", {})
-    moments = {int(index): named for index, named in groups.items()}
-    optimiser.load_state_dict({**optimiser.state_dict(), "state": moments})
-    return state, best
-
-
-def portable(tensors: dict[str, Tensor]) -> dict[str, Tensor]:
-    """Copies that safetensors accepts: on a GPU, an LSTM's weights are views of one buffer."""
-    return {name: value.detach().to("cpu", copy=True).contiguous() for name, value in tensors.items()}
+def _backpropagate(
+    objective: Objective[T], batch: T, generator: np.random.Generator, device: torch.device, *, mixed: bool
+) -> Tensor:
+    """Accumulate the gradient of one batch, part by part, and return its loss."""
+    total = torch.zeros((), device=device)
+    for part, share in objective.parts(batch) if objective.parts else [(batch, 1.0)]:
+        with torch.autocast(device.type, dtype=torch.bfloat16, enabled=mixed):
+            loss = objective.loss(part, generator) * share
+        loss.backward()
+        total += loss.detach()
+    return total

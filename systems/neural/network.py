@@ -5,11 +5,11 @@ from typing import Any, Self
 
 import torch
 from safetensors.torch import load_file, save_file
-from torch import nn
-
-from .loop import portable
+from torch import Tensor, nn
 
 WEIGHTS = "weights.safetensors"
+BATCH_PIECES = {"cpu": 2_048, "cuda": 16_384}
+"""The pieces in one batch of prediction. A CPU is fastest while the activations fit in its cache."""
 
 
 class Network(nn.Module):
@@ -36,5 +36,9 @@ class Network(nn.Module):
 
     @property
     def batch_pieces(self) -> int:
-        """A CPU is fastest while a batch's activations fit its cache."""
-        return 32_768 if self.device.type == "cuda" else 2_048
+        return BATCH_PIECES[self.device.type]
+
+
+def portable(tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+    """Copy tensors to the CPU as safetensors needs them: on a GPU, an LSTM's weights share one buffer."""
+    return {name: value.detach().to("cpu", copy=True).contiguous() for name, value in tensors.items()}

@@ -1,7 +1,7 @@
 """The base of every tagging network: from text to windows, and from the network's scores to phrases."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -9,16 +9,25 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from bench import Example, Keyphrase, Training
+from bench.core import progress
 from bench.core.system import Diagnostics
 from bench.io.cache import Cache
 from bench.text.languages import ENGLISH
 
 from ..common.words import Token, split_words
 from . import tags
-from .base import TaggerSettings
-from .batching import NO_WORD, Batch, Encoded, Ints, Window, collate, prediction_batches, slide
+from .batching import NO_WORD, Batch, Encoded, Ints, collate, map_in_batches, slide
 from .heads import CrfHead, SoftmaxHead
 from .network import Network
+from .settings import TaggerSettings
+
+
+class LabelledWindow(NamedTuple):
+    """A window to train on, in narrow types because a large split has a million of them."""
+
+    inputs: NDArray[np.int32]
+    gold: NDArray[np.int8]
+    """[units]: the tag of each of the network's outputs."""
 
 
 class Tagger(Network):
@@ -73,18 +82,17 @@ class Tagger(Network):
         read = tokens if whole else tokens[: self.settings.context + 2]
         return Encoded(tokens, slide(*self.pieces(read), self.settings.context, whole=whole))
 
-    def training_windows(self, examples: Sequence[Example]) -> list[tuple[Window, Ints]]:
-        """Windows with the gold tag of each unit."""
+    def training_windows(self, examples: Sequence[Example]) -> list[LabelledWindow]:
         labelled = []
-        for example in examples:
-            encoded = self.encode(example.document.text, example.language, whole=self.settings.windows)
-            gold = self.gold_tags(
-                len(encoded.tokens),
-                tags.gold_spans(encoded.tokens, example.all_gold_keys(), example.language),
-            )
-            labelled += [
-                (w, np.where(w.words == NO_WORD, tags.OUTSIDE, gold[w.words])) for w in encoded.windows
-            ]
+        with progress.activity("preparing the training documents", len(examples)) as advance:
+            for example in examples:
+                encoded = self.encode(example.document.text, example.language, whole=self.settings.windows)
+                spans = tags.gold_spans(encoded.tokens, example.all_gold_keys(), example.language)
+                gold = self.gold_tags(len(encoded.tokens), spans)
+                for inputs, words, _ in encoded.windows:
+                    own = np.where(words == NO_WORD, tags.OUTSIDE, gold[words])
+                    labelled.append(LabelledWindow(inputs.astype(np.int32), own.astype(np.int8)))
+                advance(1)
         return labelled
 
     def extract(self, texts: Sequence[Encoded]) -> list[list[Keyphrase]]:
@@ -94,12 +102,14 @@ class Tagger(Network):
     def extract_with(self, texts: Sequence[Encoded], biases: Sequence[float]) -> list[list[list[Keyphrase]]]:
         """For each bias, each text's phrases."""
         windows = [window for encoded in texts for window in encoded.windows]
-        outputs: dict[int, NDArray[np.float32]] = {}
-        for indices in prediction_batches([len(window.inputs) for window in windows], self.batch_pieces):
-            predicted = self.predict(collate([windows[i] for i in indices], self.device), biases)
-            rows = torch.stack([torch.stack(pair, dim=-1) for pair in predicted], dim=2).cpu().numpy()
-            outputs |= zip(indices, rows, strict=True)
-        in_order = (outputs[index] for index in range(len(windows)))
+
+        def predict(indices: list[int]) -> NDArray[np.float32]:
+            predicted = self.predict(collate([windows[index] for index in indices], self.device), biases)
+            return torch.stack([torch.stack(pair, dim=-1) for pair in predicted], dim=2).cpu().numpy()
+
+        in_order = iter(
+            map_in_batches(predict, [len(window.inputs) for window in windows], self.batch_pieces)
+        )
         phrases: list[list[list[Keyphrase]]] = [[] for _ in biases]
         for encoded in texts:
             sums, counts = np.zeros((encoded.tokens_read, len(biases), 2)), np.zeros(encoded.tokens_read)

@@ -4,19 +4,17 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from ..common.encoders import load_tokenizer
 from ..common.words import Token
 from .batching import Ints
 
 
 class Tokenizer:
     def __init__(self, folder: Path) -> None:
-        from transformers import AutoTokenizer
-
-        self.pretrained: Any = AutoTokenizer.from_pretrained(folder)
+        self.pretrained = load_tokenizer(folder)
         self._ids: Callable[[str], list[int]] = lru_cache(maxsize=1 << 17)(self._encode)
 
     def pieces(self, tokens: Sequence[Token]) -> tuple[Ints, Ints]:

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Sequence
 from bench import Example, Keyphrase
 from bench.scoring.metrics import Tally
 from bench.scoring.protocols import find_protocol
-from bench.text import KeyedText, matching
+from bench.text import matching
 
 
 class Validator:
     """F1@10 under `present`, on documents that were held out for selection."""
 
     def __init__(self, selection: Sequence[Example]) -> None:
-        self._texts = [KeyedText.of(example.document.text, example.language) for example in selection]
+        self._texts = [example.document.keyed_text(example.language) for example in selection]
         self._gold = list(map(matching.match_gold, selection, self._texts))
 
     def score(self, extracted: Iterable[Sequence[Keyphrase]]) -> float:

@@ -4,6 +4,8 @@ import io
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import chain, groupby, islice
+from operator import itemgetter
 from pathlib import Path
 from typing import Self
 
@@ -14,12 +16,26 @@ from ..common.words import split_words
 
 PAD, UNKNOWN, EOS, MASK = range(4)
 SPECIALS = 4
+_BLOCK_TEXTS = 20_000
 _MOST_OCCURRENCES = 10_000_000
 """SentencePiece's trainer takes over 200 bytes for each occurrence of a word."""
 
 
 def count_words(examples: Iterable[Example]) -> Counter[str]:
-    return Counter(token.normal for example in examples for token in split_words(example.document.text))
+    return count_tokens((example.document.text, example.language) for example in examples)
+
+
+def count_tokens(passages: Iterable[tuple[str, str]], *, separators: bool = True) -> Counter[str]:
+    """Count the normalised tokens of (text, language) pairs, with or without hyphens and slashes."""
+    counts: Counter[str] = Counter()
+    for language, texts in groupby(passages, key=itemgetter(1)):
+        # No token spans white space, so each distinct chunk of a block of texts is split only once.
+        while block := [passage for passage, _ in islice(texts, _BLOCK_TEXTS)]:
+            for chunk, count in Counter(chain.from_iterable(map(str.split, block))).items():
+                for token in split_words(chunk, language):
+                    if separators or token.key:
+                        counts[token.normal] += count
+    return counts
 
 
 class WordVocabulary:

@@ -11,8 +11,8 @@ from bench import Training
 from bench.core.system import Diagnostics
 
 from ..common.words import Token
-from .base import TaggerSettings
 from .batching import Ints
+from .settings import TaggerSettings
 from .tagger import Tagger
 from .vocabulary import WordVocabulary, count_words
 

@@ -7,7 +7,7 @@ from ..heads import CrfHead
 from ..layers import BiLstm
 from ..vocabulary import WordVocabulary
 from ..word_tagger import WordTagger
-from . import BiLstmCrfSettings
+from .settings import BiLstmCrfSettings
 
 
 class BiLstmCrfTagger(WordTagger):

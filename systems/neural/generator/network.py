@@ -3,25 +3,28 @@
 import math
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from bench import Keyphrase
 
+from ...common.kernels import Linear
 from ...common.words import split_words
-from ..batching import Ints, pad, prediction_batches
-from ..layers import Linear, reverser
+from ..batching import map_in_batches, pad
+from ..layers import reverser
 from ..network import Network
 from ..vocabulary import EOS, PAD, UNKNOWN, WordVocabulary
-from . import GeneratorSettings, diversity, sequences
+from . import diversity, sequences
 from .beam import Hypothesis, beam_search
 from .sequences import SEPARATOR, Source
+from .settings import GeneratorSettings
 
 _SMALLEST = 1e-12
-_DECODED_PIECES = {"cpu": 32_768, "cuda": 1 << 21}
-"""Source words times beams in one batch."""
+DECODING_BYTES = {"cpu": 48 << 20, "cuda": 2 << 30}
+"""The memory that one batch of beam search may take."""
 
 
 class Generator(Network):
@@ -87,10 +90,10 @@ class Generator(Network):
         output = torch.lerp(self.own(torch.cat([inputs, hidden], dim=-1)), attended, gate).tanh()
         return attention, [hidden, self.dropout(output), written]
 
-    def losses(self, sources: Sequence[Ints], targets: Sequence[Ints]) -> dict[str, Tensor]:
+    def losses(self, sources: Sequence[NDArray[Any]], targets: Sequence[NDArray[Any]]) -> dict[str, Tensor]:
         """The batch's summed negative log-likelihood, and CatSeqD's two losses where they have weight."""
-        source = pad(sources, self.device)
-        target = pad(targets, self.device)[:, : max(map(len, targets))]
+        source = pad(sources, self.device).long()
+        target = pad(targets, self.device)[:, : max(map(len, targets))].long()
         fixed, state, summary = self.encode(source)
         steps = []
         for word in self._embed(nn.functional.pad(target[:, :-1], (1, 0), value=SEPARATOR)).split(1, dim=1):
@@ -130,11 +133,10 @@ class Generator(Network):
     @torch.no_grad()
     def decode(self, sources: Sequence[Source]) -> list[list[Hypothesis]]:
         settings = self.settings
-        found: dict[int, list[Hypothesis]] = {}
-        budget = _DECODED_PIECES[self.device.type] // settings.beams
-        for indices in prediction_batches([len(source.inputs) for source in sources], budget):
+
+        def search(indices: list[int]) -> list[list[Hypothesis]]:
             fixed, state, _ = self.encode(pad([sources[index].inputs for index in indices], self.device))
-            searched = beam_search(
+            return beam_search(
                 self.step,
                 fixed,
                 state,
@@ -144,8 +146,13 @@ class Generator(Network):
                 longest=settings.longest,
                 length_penalty=settings.length_penalty,
             )
-            found.update(zip(indices, searched, strict=True))
-        return [found[index] for index in range(len(sources))]
+
+        # Each beam holds an attention vector for every source word, and four distributions over all words.
+        sizes = [
+            4 * settings.beams * (len(source.inputs) * settings.width + 4 * len(self.vocabulary))
+            for source in sources
+        ]
+        return map_in_batches(search, sizes, DECODING_BYTES[self.device.type])
 
     def extract(self, passages: Sequence[str], language: str) -> list[list[Keyphrase]]:
         """The phrases of each text's best sequences, in their order. Each scores as its best sequence."""

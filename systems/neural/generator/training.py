@@ -1,7 +1,7 @@
 """Training a generator on its domain, and further on one dataset."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import chain, count, islice
 
@@ -10,28 +10,34 @@ import torch
 from torch import Tensor
 
 from bench import Example, InputError, Training
+from bench.core import progress
 from bench.core.system import Diagnostics
+from bench.core.training import Division
 
-from ...common.words import split_words
 from ..batching import Ints, training_batches
 from ..loop import Objective, TrainConfig, train
+from ..sampling import Budget
 from ..validation import Validator
-from ..vocabulary import WordVocabulary
-from . import GeneratorSettings, sequences
+from ..vocabulary import WordVocabulary, count_tokens
+from . import sequences
 from .network import Generator
+from .settings import GeneratorSettings
 
 _LONGEST_TARGET = 64
+_Examples = Callable[[], Iterable[Example]]
 
 
 def fit(settings: GeneratorSettings, training: Training) -> tuple[Generator, Diagnostics]:
-    domain = training.domain
-    if domain is None:
-        raise ValueError("A generator learns from training.domain.")
-    held = domain.divided(training.seed, settings.selection_documents)
+    """Learn from the domain or, for a dataset that has none, from the dataset's own documents."""
+    if training.domain:
+        held = training.domain.divided(training.seed, settings.selection_documents)
+    else:
+        held = Division(lambda: iter(training.train), training.selection[: settings.selection_documents])
+    examples = _readable(settings, held.train, training.seed)
     torch.manual_seed(training.seed)
-    vocabulary = WordVocabulary.learn(_count_words(held.train()), settings.words)
+    vocabulary = WordVocabulary.learn(_count_words(examples()), settings.words)
     model = Generator(settings, vocabulary).to(training.device)
-    objective, documents = _objective(model, held.train())
+    objective, documents = _objective(model, examples())
     if held.selection:
         validator, passages = Validator(held.selection), [example.document.text for example in held.selection]
         language = held.selection[0].language
@@ -65,21 +71,33 @@ def train_further(model: Generator, training: Training, observe: Callable[[int],
     train(model, staged, config, training.seed, training.scratch)
 
 
-def _count_words(examples: Iterable[Example]) -> Counter[str]:
-    def words(example: Example) -> Iterator[str]:
-        for passage in (example.document.text, *chain.from_iterable(example.gold)):
-            yield from sequences.read(split_words(passage, example.language))
+def _readable(settings: GeneratorSettings, train: _Examples, seed: int) -> _Examples:
+    """Give the documents to prepare: a sample if the run is short, and otherwise the whole stream."""
+    budget = Budget.of(settings.epochs, settings.epoch_pieces, settings.context)
+    if settings.max_steps:
+        budget = replace(budget, documents=settings.max_steps * settings.batch_size)
+    if not budget.fits_in_memory:
+        return train
+    sample = budget.sample(train(), lambda example: example.document.text, seed)
+    return lambda: sample
 
-    return Counter(chain.from_iterable(map(words, examples)))
+
+def _count_words(examples: Iterable[Example]) -> Counter[str]:
+    passages = ((" ".join([e.document.text, *chain.from_iterable(e.gold)]), e.language) for e in examples)
+    return count_tokens(passages, separators=False)
 
 
 def _objective(model: Generator, examples: Iterable[Example]) -> tuple[Objective[Ints], int]:
-    """With the number of documents that it has."""
-    settings = model.settings
-    every = (
-        sequences.training_pair(e, model.vocabulary, settings.context, _LONGEST_TARGET) for e in examples
-    )
-    pairs = [(source, target) for source, target in every if len(source) and len(target)]
+    """Return the training objective, and the number of documents in it."""
+    settings, pairs = model.settings, []
+    with progress.activity("preparing the training documents") as advance:
+        for example in examples:
+            source, target = sequences.training_pair(
+                example, model.vocabulary, settings.context, _LONGEST_TARGET
+            )
+            if len(source) and len(target):
+                pairs.append((source.astype(np.int32), target.astype(np.int32)))
+            advance(1)
     if not pairs:
         raise InputError("No training document has a gold phrase that a generator could write or copy.")
     lengths = np.array([len(source) for source, _ in pairs])

@@ -1,6 +1,9 @@
 """GPT-2 itself, through transformers: its states, and a store of them for when it is frozen."""
 
-from functools import cache, cached_property
+import io
+import zipfile
+from contextlib import suppress
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -8,18 +11,20 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
+from transformers import GPT2Config, GPT2Model
 
-from bench import InputError
+from bench import InputError, text
 from bench.io import files
 from bench.io.cache import Cache
 
+from ...common import encoders
+from ...common.kernels import has_bfloat16
 from ..batching import Ints, pad
-from ..loop import has_bfloat16
+
+_UNREADABLE = (OSError, EOFError, KeyError, ValueError, RuntimeError, zipfile.BadZipFile)
 
 
 def load_config(folder: Path) -> Any:
-    from transformers import GPT2Config
-
     if (
         not (folder / "config.json").is_file()
         or files.read_json(folder / "config.json").get("model_type") != "gpt2"
@@ -35,16 +40,8 @@ def load_config(folder: Path) -> Any:
 
 
 def load_model(folder: Path, *, pretrained: bool = True) -> Any:
-    from transformers import GPT2Model
-    from transformers.utils import logging
-
-    logging.disable_progress_bar()
     config = load_config(folder)
-    return (
-        GPT2Model.from_pretrained(folder, config=config, dtype=torch.float32, use_safetensors=True)
-        if pretrained
-        else GPT2Model(config)
-    )
+    return encoders.load_model(folder, config) if pretrained else GPT2Model(config)
 
 
 def states(model: Any, ids: Tensor) -> Tensor:
@@ -57,32 +54,29 @@ def states(model: Any, ids: Tensor) -> Tensor:
 class Frozen:
     """The states of an unchanging GPT-2. Each window is computed alone, so that no batch can affect it."""
 
-    def __init__(self, folder: Path, device: torch.device, mixed: bool) -> None:
-        self._folder, self._device = folder, device
+    def __init__(self, folder: Path, identity: str, device: torch.device, mixed: bool) -> None:
+        self._folder, self._identity, self._device = folder, identity, device
         self._mixed = mixed and has_bfloat16(device)
 
     def words(self, inputs: Ints, store: Cache | None) -> NDArray[np.float16]:
         """[words, width], from a window's [pieces, 2] ids and flags for each word's last piece."""
         if store is None:
             return self._compute(inputs)
-        path = store.path("gpt2-features", [self._identity, inputs.tobytes().hex()]).with_suffix(".npy")
-        if not path.exists():
-            with files.atomic(path) as draft:
-                np.save(draft, self._compute(inputs))
-        return np.load(path)
+        key = [self._identity, text.VERSION, self._device.type, self._mixed, inputs.tobytes().hex()]
+        path = store.path("gpt2-features", key).with_suffix(".npz")
+        # A zip archive has a checksum, so a damaged file is computed again just as a missing one is.
+        with suppress(*_UNREADABLE), zipfile.ZipFile(path) as archive:
+            return np.load(io.BytesIO(archive.read("words.npy")))
+        words = self._compute(inputs)
+        with files.atomic(path) as draft:
+            np.savez(draft, words=words)
+        return words
 
     @torch.no_grad()
     def _compute(self, inputs: Ints) -> NDArray[np.float16]:
         with torch.autocast(self._device.type, dtype=torch.bfloat16, enabled=self._mixed):
             found = states(self._model, pad([inputs[:, 0]], self._device))[0]
         return found.float().cpu().numpy()[np.flatnonzero(inputs[:, 1])].astype(np.float16)
-
-    @cached_property
-    def _identity(self) -> list[object]:
-        weights = sorted(
-            map(files.path_digest, [*self._folder.glob("*.safetensors"), self._folder / "config.json"])
-        )
-        return [weights, self._device.type, self._mixed]
 
     @cached_property
     def _model(self) -> Any:
@@ -95,5 +89,5 @@ class Frozen:
         return model
 
 
-frozen = cache(Frozen)
-"""One for each process, which all folds share."""
+frozen = lru_cache(maxsize=1)(Frozen)
+"""All the folds that a process runs share one loaded GPT-2."""

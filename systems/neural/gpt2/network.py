@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from bench import Example, InputError, Training
 from bench.core.system import Diagnostics
+from bench.io import files
 from bench.text.languages import ENGLISH
 
 from ...common import hub
@@ -17,10 +18,12 @@ from ...common.words import Token
 from ..batching import Batch, Encoded, Ints, Window, pad
 from ..heads import CrfHead, SoftmaxHead
 from ..layers import BiLstm
-from ..tagger import Tagger
+from ..tagger import LabelledWindow, Tagger
 from ..tokenizer import Tokenizer
-from . import Gpt2Settings, backbone
+from . import backbone
+from .settings import Gpt2Settings
 
+_BACKBONE = "backbone.json"
 _STANDARDISING_DOCUMENTS = 200
 _SPARE_POSITIONS = 8
 """For the start marker, and for rounding a batch's length up."""
@@ -31,8 +34,10 @@ class Gpt2Tagger(Tagger):
     mean: Tensor
     deviation: Tensor
 
-    def __init__(self, settings: Gpt2Settings, folder: Path, *, pretrained: bool) -> None:
+    def __init__(self, settings: Gpt2Settings, weights: str | Path, *, pretrained: bool) -> None:
         super().__init__(settings)
+        folder = hub.fetch(weights)
+        self.identity = hub.identity(weights) if settings.frozen else ""
         self.folder, self.config, self.tokenizer = folder, backbone.load_config(folder), Tokenizer(folder)
         if settings.context > self.config.n_positions - _SPARE_POSITIONS:
             raise InputError(
@@ -50,16 +55,15 @@ class Gpt2Tagger(Tagger):
 
     @classmethod
     def create(cls, settings: Gpt2Settings, training: Training) -> tuple[Self, Diagnostics]:
-        folder = hub.fetch(settings.weights)
         torch.manual_seed(training.seed)
-        model = cls(settings, folder, pretrained=True).to(training.device)
+        model = cls(settings, settings.weights, pretrained=True).to(training.device)
         model.cache = training.cache
         used = training.train[: settings.training_documents]
         if settings.frozen:
             # A few of GPT-2's dimensions are hundreds of times the rest, which a small head cannot undo.
             sample = [
-                model._frozen_words(window.inputs)
-                for window, _ in model.training_windows(used[:_STANDARDISING_DOCUMENTS])
+                model._frozen_words(window.inputs.astype(np.int64))
+                for window in model.training_windows(used[:_STANDARDISING_DOCUMENTS])
             ]
             features = torch.from_numpy(np.concatenate(sample)).float()
             model.mean.copy_(features.mean(0))
@@ -68,12 +72,24 @@ class Gpt2Tagger(Tagger):
 
     @classmethod
     def restore(cls, settings: Gpt2Settings, folder: Path) -> Self:
-        return cls(settings, hub.fetch(settings.weights) if settings.frozen else folder, pretrained=False)
+        if not settings.frozen:
+            return cls(settings, folder, pretrained=False)
+        # Models of release 0.1.0 did not record which GPT-2 they learnt on.
+        learnt_on: str = files.read_json(folder / _BACKBONE) if (folder / _BACKBONE).exists() else ""
+        model = cls(settings, learnt_on if "@" in learnt_on else settings.weights, pretrained=False)
+        if learnt_on and model.identity != learnt_on:
+            raise InputError(
+                f"This model learnt on the GPT-2 in {settings.weights}, whose files have changed since. "
+                "Put them back, or train the model again."
+            )
+        return model
 
     def save(self, folder: Path) -> None:
-        """A frozen GPT-2 is not copied: the model finds it again by `weights`."""
+        """Save the model. A frozen GPT-2 is not copied: its commit, or its folder's hash, is recorded."""
         super().save(folder)
-        if self.gpt2 is not None:
+        if self.gpt2 is None:
+            files.write_json(folder / _BACKBONE, self.identity)
+        else:
             self.config.save_pretrained(folder)
             self.tokenizer.save(folder)
 
@@ -87,7 +103,7 @@ class Gpt2Tagger(Tagger):
             windows.append(Window(np.column_stack([ids, last]), owners[last], trusted))
         return Encoded(encoded.tokens, windows)
 
-    def training_windows(self, examples: Sequence[Example]) -> list[tuple[Window, Ints]]:
+    def training_windows(self, examples: Sequence[Example]) -> list[LabelledWindow]:
         return super().training_windows(examples[: self.settings.training_documents])
 
     def forward(self, batch: Batch) -> Tensor:
@@ -104,6 +120,5 @@ class Gpt2Tagger(Tagger):
         return backbone.states(self.gpt2, batch.inputs[..., 0]).take_along_dim(last[..., None], dim=1)
 
     def _frozen_words(self, inputs: Ints) -> np.ndarray:
-        return backbone.frozen(self.folder, self.device, self.settings.mixed_precision).words(
-            inputs, self.cache
-        )
+        frozen = backbone.frozen(self.folder, self.identity, self.device, self.settings.mixed_precision)
+        return frozen.words(inputs, self.cache)

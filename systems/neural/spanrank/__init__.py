@@ -1,90 +1,46 @@
 """spanrank: every short span of a text is scored on a pretrained encoder, and the best phrases are kept."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
-
-from bench import Keyphrase, LearnsFrom, Training
+from bench import Document, Keyphrase, LearnsFrom, Training
+from bench.core.answers import Ranking
 from bench.core.system import Diagnostics
 from bench.text.languages import ENGLISH
 
 from ...common import hub
-from ..base import NeuralSettings, NeuralSystem
+from ..base import NeuralSystem
+from .settings import LARGE_ENCODER, PROFILES, SMALL_ENCODER, VERSION, SpanRankSettings
 
 if TYPE_CHECKING:
-    from .network import SpanRanker  # noqa: F401 (named in a base class)
-
-_LARGE_ENCODER, _SMALL_ENCODER = "answerdotai/ModernBERT-base", "sentence-transformers/all-MiniLM-L6-v2"
-
-
-class SpanRankSettings(NeuralSettings):
-    weights: hub.Pretrained = _LARGE_ENCODER
-    words: int = Field(default=6, ge=1, le=20)
-    """The most words in a span."""
-    width: PositiveInt = 256
-    """Of the network over a span."""
-    context: int = Field(default=512, ge=64)
-    """The most pieces in one window."""
-    training_windows: PositiveInt = 4
-    """How many of a document's windows training reads. Extraction reads them all."""
-    first_epochs: NonNegativeInt = 1
-    """Of the first stage, on all the domain's learning splits. With none, there is no such stage."""
-    first_documents: PositiveInt | None = None
-    """The most documents in the first stage."""
-    second_epochs: PositiveInt = 2
-    """Passes over the dataset's own documents after a first stage, counting that stage's if it had them."""
-    second_rate: PositiveFloat = 0.7
-    """The share of the learning rate that is left after a first stage."""
-    head_rate: PositiveFloat = 20
-    """How many times faster than the encoder the new layers learn."""
-    epochs: PositiveInt = 3
-    """Where there is no first stage."""
-    selection_documents: PositiveInt | None = 2_000
-    learning_rate: PositiveFloat = 5e-5
-    warmup_steps: NonNegativeInt = 20
-    decay_steps: PositiveInt | None = None
-    gradient_norm: PositiveFloat = 1.0
-    dropout: float = Field(default=0.1, ge=0, lt=1)
-
-
-_SMALL: dict[str, Any] = {
-    "weights": _SMALL_ENCODER,
-    "training_windows": 1,
-    "batch_size": 4,
-    "learning_rate": 1e-4,
-    "head_rate": 10,
-}
+    from .network import SpanRanker
 
 
 class SpanRank(NeuralSystem["SpanRanker"]):
     """Scores every span of up to six words on a pretrained encoder: the modern reference point."""
 
     settings: SpanRankSettings = SpanRankSettings()
-    profiles = {
-        "paper": {},
-        "cpu": _SMALL | {"first_documents": 4_000, "epoch_pieces": 320_000, "selection_documents": 400},
-        "smoke": _SMALL
-        | {
-            "first_epochs": 0,
-            "epochs": 2,
-            "epoch_pieces": 5_000,
-            "selection_documents": 30,
-            "warmup_steps": 2,
-            "head_rate": 50,
-            "mixed_precision": False,
-        },
-    }
-    network = "bench.systems.neural.spanrank.network:SpanRanker"
-    version = 1
+    profiles = PROFILES
+    version = VERSION
+
+    def network_class(self) -> "type[SpanRanker]":
+        from .network import SpanRanker
+
+        return SpanRanker
 
     @property
     def languages(self) -> tuple[str, ...] | None:  # type: ignore[override]
-        return (ENGLISH,) if self.settings.weights in (_LARGE_ENCODER, _SMALL_ENCODER) else None
+        return (ENGLISH,) if hub.name_of(self.settings.weights) in (LARGE_ENCODER, SMALL_ENCODER) else None
 
     @property
     def learns_from(self) -> LearnsFrom:
         return LearnsFrom(domain="labels" if self.settings.first_epochs else None)
+
+    def pretrain(self, training: Training) -> None:
+        from .training import first_stage
+
+        if training.domain and self.settings.first_epochs:
+            first_stage(self.settings, training.domain, training)
 
     def fit(self, training: Training) -> Diagnostics:
         from .training import fit
@@ -93,16 +49,21 @@ class SpanRank(NeuralSystem["SpanRanker"]):
         return diagnostics
 
     def rank(self, passages: Sequence[str]) -> list[list[Keyphrase]]:
-        """Each text's fifty likeliest phrases with their probabilities, before their number is chosen."""
-        return self.model.rank([self.model.encode(passage, self.language) for passage in passages])
+        """Return each text's fifty likeliest phrases and their probabilities, before a number is chosen."""
+        return self.model.rank(passages, self.language)
 
     def phrases(self, passages: Sequence[str]) -> list[list[Keyphrase]]:
-        from .selection import choose
+        return [self.model.choose(ranked) for ranked in self.rank(passages)]
 
-        return [choose(ranked, self.model.appetite.item()) for ranked in self.rank(passages)]
+    def rank_batch(self, docs: Sequence[Document], k: int | None) -> list[Ranking]:
+        rankings = self.rank([doc.text for doc in docs])
+        return [Ranking.of(self.model.choose(ranked)[:k], ranked, self.language) for ranked in rankings]
 
     def downloads(self) -> list[str]:
         return hub.to_download(self.settings.weights)
+
+    def revisions(self) -> dict[str, str]:
+        return hub.revisions(self.settings.weights)
 
     def require(self) -> None:
         hub.fetch(self.settings.weights)

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from ..layers import Linear
-from . import SpanRankSettings, lexicon, spans
+from ...common.kernels import Linear
+from . import lexicon, spans
+from .settings import SpanRankSettings
 
 
 class SpanBatch(NamedTuple):

@@ -23,12 +23,15 @@ class Lexicon:
     """For single words and gold phrases: the documents that have it in the text, as gold, and as both."""
 
     @classmethod
-    def count(cls, labelled: Sequence[tuple[Collection[str], frozenset[str]]]) -> Self:
-        """From each document's candidate keys and gold keys."""
-        gold = Counter(key for _, keys in labelled for key in keys)
-        seen = Counter(key for keys, _ in labelled for key in keys if key in gold or " " not in key)
-        both = Counter(key for keys, own in labelled for key in own.intersection(keys))
-        return cls(len(labelled), {key: (seen[key], gold[key], both[key]) for key in sorted(seen | gold)})
+    def count(cls, golds: Sequence[frozenset[str]], candidates: Iterable[Collection[str]]) -> Self:
+        """Count each document's gold keys and candidate keys. The candidates are read once, and not kept."""
+        gold = Counter(key for keys in golds for key in keys)
+        seen: Counter[str] = Counter()
+        both: Counter[str] = Counter()
+        for own, keys in zip(golds, candidates, strict=True):
+            seen.update([key for key in keys if " " not in key or key in gold])
+            both.update(own.intersection(keys))
+        return cls(len(golds), {key: (seen[key], gold[key], both[key]) for key in sorted(seen | gold)})
 
     def features(self, keys: Sequence[str], own_gold: frozenset[str] | None = None) -> Floats:
         """[keys, FEATURES]. A counted document passes its gold, and is left out so as to look unseen."""

@@ -10,41 +10,51 @@ import torch
 from torch import Tensor
 
 from bench import InputError, Keyphrase
+from bench.core.answers import DEPTH
 
 from ...common.words import Token, spell, split_words
-from ..batching import Ints, Window, pad, prediction_batches, slide, to_device
+from ..batching import Ints, Window, map_in_batches, pad, slide, to_device
 from ..network import Network
 from ..tokenizer import Tokenizer
-from . import SpanRankSettings
 from .encoder import load_encoder
 from .head import SpanBatch, SpanHead, pool
 from .lexicon import Lexicon
+from .selection import choose
+from .settings import SpanRankSettings
 from .spans import Floats, Spans, features, find_spans
 
-MOST_PHRASES = 50
+_CHARACTERS_AT_ONCE = 500_000
+"""Ranking prepares about this much text at a time, because spans take a hundred times its memory."""
 _MARKERS = 2
 
 
 @dataclass(frozen=True)
 class Text:
+    """A text's tokens, its candidate spans, and the windows that the encoder reads."""
+
     tokens: Sequence[Token]
     spans: Spans
-    features: Floats
-    """[spans, features]"""
     windows: list[Window]
 
     def opening(self, windows: int) -> "Text":
-        """Only the first windows' spans, which keep the features that the whole text gave them."""
+        """Keep only the first windows and their spans."""
         if len(self.windows) <= windows:
             return self
-        spans = self.spans.before(self.windows[windows].trusted.start)
-        return Text(self.tokens, spans, self.features[: len(spans.first)], self.windows[:windows])
+        return Text(
+            self.tokens, self.spans.before(self.windows[windows].trusted.start), self.windows[:windows]
+        )
+
+
+class Described(NamedTuple):
+    text: Text
+    features: Floats
+    """[spans, features]. The opening of a text keeps the features that the whole text gave its spans."""
 
 
 class Logits(NamedTuple):
     phrases: Tensor
     spans: Tensor
-    """Which says only which of a phrase's occurrences is its best."""
+    """These only say which of a phrase's occurrences is its best."""
 
 
 class _Part(NamedTuple):
@@ -60,7 +70,7 @@ class _Part(NamedTuple):
 
 class SpanRanker(Network):
     appetite: Tensor
-    """For `selection.choose`; chosen on validation data."""
+    """Scales the number of gold phrases that `choose` expects. It is chosen on validation data."""
 
     def __init__(
         self, settings: SpanRankSettings, folder: Path, lexicon: Lexicon, *, pretrained: bool
@@ -88,40 +98,46 @@ class SpanRanker(Network):
         self.tokenizer.save(folder)
         self.lexicon.save(folder)
 
-    def read(self, passage: str, language: str) -> tuple[list[Token], Spans]:
+    def read(self, passage: str, language: str) -> Text:
         tokens = split_words(passage, language)
-        return tokens, find_spans(tokens, self.settings.words, language)
-
-    def describe(
-        self, tokens: Sequence[Token], spans: Spans, counted_gold: frozenset[str] | None = None
-    ) -> Text:
-        known = self.lexicon.features(spans.keys, counted_gold)[spans.phrase]
         windows = slide(*self.tokenizer.pieces(tokens), self._context, whole=True)
-        return Text(tokens, spans, np.hstack([features(tokens, spans), known]), windows)
+        return Text(tokens, find_spans(tokens, self.settings.words, language), windows)
 
-    def encode(self, passage: str, language: str) -> Text:
-        return self.describe(*self.read(passage, language))
+    def features(self, text: Text, counted_gold: frozenset[str] | None = None) -> Floats:
+        """Return [spans, features]. A document that the lexicon has counted passes its gold."""
+        known = self.lexicon.features(text.spans.keys, counted_gold)[text.spans.phrase]
+        return np.hstack([features(text.tokens, text.spans), known])
 
-    def forward(self, texts: Sequence[Text]) -> Logits:
-        """Those of all the texts, end to end."""
-        parts = [_part(text, window) for text in texts for window in text.windows]
-        outputs: dict[int, Tensor] = {}
-        for indices in prediction_batches([len(part.inputs) for part in parts], self.batch_pieces):
+    def forward(self, described: Sequence[Described]) -> Logits:
+        """Return the logits of all the texts' phrases and spans, concatenated."""
+        texts = [text for text, _ in described]
+        parts = [_part(text, known, window) for text, known in described for window in text.windows]
+
+        def score(indices: list[int]) -> Sequence[Tensor]:
             batch = [parts[index] for index in indices]
-            outputs |= zip(
-                indices, self._score(batch).split([len(part.first) for part in batch]), strict=True
-            )
-        scores = torch.cat([outputs[index] for index in range(len(parts))])
+            return self._score(batch).split([len(part.first) for part in batch])
+
+        scores = torch.cat(map_in_batches(score, [len(part.inputs) for part in parts], self.batch_pieces))
         offsets = np.cumsum([0, *(len(text.spans.keys) for text in texts)])
         phrase = np.concatenate([text.spans.phrase + at for text, at in zip(texts, offsets, strict=False)])
         return Logits(pool(scores, to_device(phrase, self.device), int(offsets[-1])), scores[:, 0])
 
+    def rank(self, passages: Sequence[str], language: str) -> list[list[Keyphrase]]:
+        """Return each text's likeliest phrases and their probabilities, spelled as at their best spans."""
+
+        def rank_some(indices: list[int]) -> list[list[Keyphrase]]:
+            return self._rank([self.read(passages[index], language) for index in indices])
+
+        return map_in_batches(rank_some, [len(passage) + 1 for passage in passages], _CHARACTERS_AT_ONCE)
+
+    def choose(self, ranked: Sequence[Keyphrase]) -> list[Keyphrase]:
+        return choose(ranked, self.appetite.item())
+
     @torch.no_grad()
-    def rank(self, texts: Sequence[Text]) -> list[list[Keyphrase]]:
-        """Each text's likeliest phrases with their probabilities, each spelled as at its best occurrence."""
+    def _rank(self, texts: Sequence[Text]) -> list[list[Keyphrase]]:
         if not any(text.spans.keys for text in texts):
             return [[] for _ in texts]
-        logits = self(texts)
+        logits = self([Described(text, self.features(text)) for text in texts])
         phrases = logits.phrases.sigmoid().cpu().split([len(text.spans.keys) for text in texts])
         spans = logits.spans.cpu().split([len(text.spans.phrase) for text in texts])
         return [_best(text, a.numpy(), b.numpy()) for text, a, b in zip(texts, phrases, spans, strict=True)]
@@ -138,19 +154,19 @@ class SpanRanker(Network):
         )
 
 
-def _part(text: Text, window: Window) -> _Part:
+def _part(text: Text, known: Floats, window: Window) -> _Part:
     spans = text.spans
     own = slice(*np.searchsorted(spans.first, [window.trusted.start, window.trusted.stop]))
     first = np.searchsorted(window.words, spans.first[own])
     last = np.searchsorted(window.words, spans.last[own], side="right") - 1
-    return _Part(window.inputs, first, last, spans.words[own], text.features[own])
+    return _Part(window.inputs, first, last, spans.words[own], known[own])
 
 
 def _best(text: Text, probabilities: Floats, occurrences: Floats) -> list[Keyphrase]:
     # Rounding keeps the noise of batching from breaking ties.
     rounded, spans = probabilities.astype(np.float64).round(4), text.spans
     phrases = []
-    for index in np.argsort(-rounded, kind="stable")[:MOST_PHRASES].tolist():
+    for index in np.argsort(-rounded, kind="stable")[:DEPTH].tolist():
         own = np.flatnonzero(spans.phrase == index)
         best = own[occurrences[own].round(2).argmax()]
         spelling = spell(text.tokens[spans.first[best] : spans.last[best] + 1])

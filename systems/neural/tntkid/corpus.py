@@ -1,19 +1,20 @@
 """A domain's text as a stream of piece ids on disk, so that its size costs no memory."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import count
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bench import InputError
+from bench import Document, InputError
 from bench.core import progress
 from bench.core.training import DomainText
 from bench.io import files
 
 from ...common.words import split_words
+from ..sampling import Budget
 from ..vocabulary import Vocabulary
 from .inputs import END_OF_SENTENCE, marked_words, word_pieces
 
@@ -22,13 +23,16 @@ _WORDS = "words.json.gz"
 _BLOCK_ROWS = 1 << 20
 
 
-def write_words(domain: DomainText, document_words: int | None, folder: Path, *, tagged: bool) -> None:
-    """Read the text once, into rows of a word's number and its part of speech."""
+def write_words(domain: DomainText, budget: Budget, folder: Path, *, tagged: bool) -> None:
+    """Write the text that pretraining will read as rows of a word's number and its part of speech."""
     numbers: dict[str, int] = defaultdict(count().__next__)
+    most = budget.document_words
     with (folder / _ROWS).open("wb") as file, progress.activity("reading the pretraining text") as advance:
-        for document in domain.documents():
-            chunks = document.text.split(maxsplit=document_words or -1)[:document_words]
-            words, parts, _ = marked_words(split_words(" ".join(chunks))[:document_words], tagged=tagged)
+        documents: Iterable[Document] = domain.documents()
+        if budget.fits_in_memory:
+            documents = budget.sample(documents, lambda document: document.text, seed=0)
+        for document in documents:
+            words, parts, _ = marked_words(split_words(_opening(document.text, most))[:most], tagged=tagged)
             file.write(
                 np.column_stack([list(map(numbers.__getitem__, words)), parts]).astype("<i4").tobytes()
             )
@@ -58,6 +62,10 @@ def write_pieces(folder: Path, vocabulary: Vocabulary, target: Path) -> NDArray[
             index = np.repeat(ends[block[:, 0]] - np.cumsum(repeats), repeats) + np.arange(repeats.sum())
             file.write(np.column_stack([ids[index], np.repeat(block[:, 1], repeats)]).astype("<i4").tobytes())
     return np.memmap(target, dtype="<i4", mode="r").reshape(-1, 2)
+
+
+def _opening(passage: str, words: int | None) -> str:
+    return " ".join(passage.split(maxsplit=words)[:words]) if words else passage
 
 
 def _blocks(path: Path) -> Iterator[NDArray[np.int32]]:

@@ -5,9 +5,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ...common import pos
-from ..layers import Linear, sinusoids
-from . import TntKidSettings
+from ...common.kernels import Linear
+from ..layers import sinusoids
 from .adaptive import DEVIATION, AdaptiveEmbedding
+from .settings import TntKidSettings
 
 EMBEDDING_SCALE = 16
 

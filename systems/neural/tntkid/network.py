@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
@@ -14,14 +15,15 @@ from bench.core.system import Diagnostics
 from bench.io import files
 
 from ...common.words import Token
-from ..batching import Batch, Encoded, Ints, collate, prediction_batches
+from ..batching import Batch, Encoded, Ints, collate, map_in_batches
 from ..heads import CrfHead, SoftmaxHead
 from ..layers import BiLstm
 from ..tagger import Tagger
 from ..vocabulary import VOCABULARIES, Vocabulary, count_words
-from . import TntKidSettings, pretraining
+from . import pretraining
 from .encoder import Encoder
 from .inputs import marked_words, word_pieces
+from .settings import TntKidSettings
 
 
 class TntKidTagger(Tagger):
@@ -76,14 +78,19 @@ class TntKidTagger(Tagger):
     def diagnose(self, texts: Iterable[Encoded]) -> Diagnostics:
         """Figure 6: each head's mean attention of a position to itself, over the documents that reach it."""
         windows = [window for encoded in texts for window in encoded.windows]
+
+        def diagonals(indices: list[int]) -> NDArray[np.float32]:
+            batch = collate([windows[index] for index in indices], self.device)
+            return self.encoder.attention_diagonal(batch.inputs, batch.lengths).cpu().numpy()
+
+        lengths = [len(window.inputs) for window in windows]
         sums = np.zeros((self.settings.heads, self.settings.context))
         counts = np.zeros(self.settings.context, dtype=np.int64)
-        for indices in prediction_batches([len(window.inputs) for window in windows], self.batch_pieces):
-            batch = collate([windows[index] for index in indices], self.device)
-            diagonal = self.encoder.attention_diagonal(batch.inputs, batch.lengths) * batch.mask[:, None]
-            longest = len(windows[indices[0]].inputs)
-            sums[:, :longest] += diagonal.sum(0)[:, :longest].cpu().numpy()
-            counts[:longest] += batch.mask.sum(0)[:longest].cpu().numpy()
+        for length, diagonal in zip(
+            lengths, map_in_batches(diagonals, lengths, self.batch_pieces), strict=True
+        ):
+            sums[:, :length] += diagonal[:, :length]
+            counts[:length] += 1
         reached = counts > 0
         return {
             "attention": {

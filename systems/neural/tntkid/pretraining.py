@@ -7,17 +7,20 @@ import torch
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
-from bench import Training
+from bench import Training, text
 from bench.io import files
 
 from ..batching import Ints, to_device
-from ..loop import Objective, TrainConfig, portable, train
+from ..loop import Objective, TrainConfig, train
+from ..network import portable
+from ..sampling import Budget
 from ..vocabulary import MASK, SPECIALS, VOCABULARIES
-from . import TntKidSettings, corpus
+from . import corpus
 from .adaptive import AdaptiveSoftmax
 from .encoder import Encoder
+from .settings import TntKidSettings
 
-VERSION = 1
+VERSION = 2
 """Raised when pretraining gives other weights; `TntKid.version` has to rise with it."""
 ENCODER = "encoder.safetensors"
 HISTORY = "history.json"
@@ -64,16 +67,16 @@ def pretrained(settings: TntKidSettings, training: Training) -> Path:
     domain = training.domain
     if domain is None:
         raise ValueError("Pretraining needs training.domain; set pretraining='none' to do without.")
-    text_key = [VERSION, domain.fingerprint, settings.lm_document_words, settings.pos]
+    budget = Budget.of(1, settings.lm_pieces, settings.lm_document_words)
+    read = [settings.lm_pieces, settings.lm_document_words, settings.pos]
+    text_key = [VERSION, text.VERSION, domain.fingerprint, read]
     shared = {name: value for name, value in settings if name in _ENCODER_SETTINGS or name.startswith("lm_")}
 
     def build(folder: Path, scratch: Path) -> None:
         words = training.cache.get(
             "pretraining-text",
             text_key,
-            lambda target, _: corpus.write_words(
-                domain, settings.lm_document_words, target, tagged=settings.pos
-            ),
+            lambda target, _: corpus.write_words(domain, budget, target, tagged=settings.pos),
         )
         _pretrain(settings, words, training.device, folder, scratch)
 

@@ -22,11 +22,13 @@ from ..layers import sinusoids
 from ..network import WEIGHTS
 from ..vocabulary import WordVocabulary, count_words
 from ..word_tagger import WordTagger
-from . import TransKpSettings, glove
+from . import glove
+from .settings import TransKpSettings
 from .transformer import DecoderLayer, EncoderLayer
 from .vectors import read_vectors
 
 START = 3
+_CACHE_BYTES = 2 << 30
 _LOSS_WEIGHTS = {tags.OUTSIDE: 0.13, tags.INSIDE: 1.0, tags.BEGIN: 0.78}
 
 
@@ -80,8 +82,9 @@ class TransKpTagger(WordTagger):
 
     @property
     def batch_pieces(self) -> int:
-        """Decoding takes a step for each word however many rows there are, so rows should be many."""
-        return 8 * super().batch_pieces
+        """Decoding takes a step for each word, so a batch has as many rows as its keys and values allow."""
+        cached_bytes = 4 * 4 * self.settings.layers * self.settings.width  # Two attentions, in float32.
+        return min(8 * super().batch_pieces, _CACHE_BYTES // cached_bytes)
 
     def gold_tags(self, length: int, spans: Iterable[tags.Span]) -> Ints:
         return tags.bio_tags(length, spans)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from . import TransKpSettings
+from .settings import TransKpSettings
 
 Memory = Tensor
 """[2, batch, heads, length, width / heads]: the keys and the values that an attention reads."""

@@ -1,0 +1,67 @@
+"""The settings of spanrank, and what each profile changes."""
+
+from typing import Any
+
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+
+from ...common import hub
+from ..settings import NeuralSettings
+
+VERSION = 2
+"""The system's version, which is also in the cache key of its first stage."""
+LARGE_ENCODER, SMALL_ENCODER = "answerdotai/ModernBERT-base", "sentence-transformers/all-MiniLM-L6-v2"
+
+
+class SpanRankSettings(NeuralSettings):
+    weights: hub.Pretrained = LARGE_ENCODER
+    words: int = Field(default=6, ge=1, le=20)
+    """The most words in a span."""
+    width: PositiveInt = 256
+    """Of the network over a span."""
+    context: int = Field(default=512, ge=64)
+    """The most pieces in one window."""
+    training_windows: PositiveInt = 4
+    """How many of a document's windows training reads. Extraction reads them all."""
+    first_epochs: NonNegativeInt = 1
+    """Of the first stage, on all the domain's learning splits. With none, there is no such stage."""
+    first_documents: PositiveInt | None = None
+    """The most documents in the first stage."""
+    second_epochs: PositiveInt = 2
+    """Passes over the dataset's own documents after a first stage, counting that stage's if it had them."""
+    second_rate: PositiveFloat = 0.7
+    """The share of the learning rate that is left after a first stage."""
+    head_rate: PositiveFloat = 20
+    """How many times faster than the encoder the new layers learn."""
+    epochs: PositiveInt = 3
+    """Where there is no first stage."""
+    selection_documents: PositiveInt | None = 2_000
+    learning_rate: PositiveFloat = 5e-5
+    warmup_steps: NonNegativeInt = 20
+    decay_steps: PositiveInt | None = None
+    gradient_norm: PositiveFloat = 1.0
+    dropout: float = Field(default=0.1, ge=0, lt=1)
+
+
+_SMALL: dict[str, Any] = {
+    "weights": SMALL_ENCODER,
+    "training_windows": 1,
+    "batch_size": 4,
+    "learning_rate": 1e-4,
+    "head_rate": 10,
+}
+
+
+PROFILES: dict[str, dict[str, Any]] = {
+    "paper": {},
+    "cpu": _SMALL | {"first_documents": 4_000, "epoch_pieces": 320_000, "selection_documents": 400},
+    "smoke": _SMALL
+    | {
+        "first_epochs": 0,
+        "epochs": 2,
+        "epoch_pieces": 5_000,
+        "selection_documents": 30,
+        "warmup_steps": 2,
+        "head_rate": 50,
+        "mixed_precision": False,
+    },
+}
