@@ -1,12 +1,12 @@
 """The classical systems beside pke, yake and rakun2."""
 
+import gc
 import json
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
 from bench.systems.classical import pke
-from bench.systems.common import candidates, pos, words
 from measuring import beside, command, python, seconds, show, texts
 from threadpoolctl import threadpool_limits
 
@@ -14,21 +14,37 @@ import bench
 from bench import text
 from bench.data.cards import groups
 from bench.data.loader import DatasetLoader
+from bench.text.memo import Memo
 
 PKE_MODELS = {"tfidf": "TfIdf", "textrank": "TextRank", "kea": "Kea", "singlerank": "SingleRank"}
+GRAPH_RANKERS = ("PositionRank", "TopicRank", "MultipartiteRank")
 SHARING = ("tfidf", "textrank", "kea")
 
 
 def _forget():
     """Otherwise a system would profit from the words that the one before it had met."""
-    for remembering in (
-        text.key,
-        text._chunk_stemmer,
-        words._chunk_splitter,
-        pos._lexical_tag,
-        candidates._is_content,
-    ):
-        remembering.cache_clear()
+    text.key.cache_clear()
+    for held in gc.get_objects():
+        if type(held) is Memo:
+            held.clear()
+
+
+def _rate(make, repeats=3):
+    """Warm up on 200 learning documents, and then time test documents that have not been seen."""
+    warm_up, test = texts("inspec", "valid")[:200], texts("inspec", "test")
+
+    def once():
+        _forget()
+        extract_all = make()
+        extract_all(warm_up)
+        return seconds(lambda: extract_all(test))
+
+    with threadpool_limits(1):
+        return len(test) / min(once() for _ in range(repeats))
+
+
+def _singly(extract):
+    return lambda passages: [extract(passage) for passage in passages]
 
 
 def _bare(name):
@@ -41,22 +57,7 @@ def _bare(name):
 
 
 def extraction(options, folder):
-    """Each is warmed up on 200 learning documents, and then timed on test documents that it has not seen."""
-    warm_up, test = texts("inspec", "valid")[:200], texts("inspec", "test")
-
-    def rate(make, repeats=3):
-        def once():
-            _forget()
-            extract_all = make()
-            extract_all(warm_up)
-            return seconds(lambda: extract_all(test))
-
-        with threadpool_limits(1):
-            return len(test) / min(once() for _ in range(repeats))
-
-    def singly(extract):
-        return lambda passages: [extract(passage) for passage in passages]
-
+    """The systems of the two papers' tables, on Inspec's test abstracts."""
     ours = {
         name: bench.load_system(name, trained_on="inspec") for name in (*PKE_MODELS, "maui", "yake", "rakun")
     }
@@ -69,20 +70,43 @@ def extraction(options, folder):
     for name, system in ours.items():
         peer, other = "", None
         if name in theirs:
-            peer, other = "pke, batched", rate(lambda name=name: theirs[name].extract_batch, 1)
+            peer, other = "pke, batched", _rate(lambda name=name: theirs[name].extract_batch, 1)
         elif name in ("yake", "rakun"):
-            peer, other = "the bare package", rate(lambda name=name: singly(_bare(name)))
-        rows.append([f"`{name}`", peer, *beside(rate(lambda system=system: singly(system.extract)), other)])
+            peer, other = "the bare package", _rate(lambda name=name: _singly(_bare(name)))
+        rows.append([f"`{name}`", peer, *beside(_rate(lambda system=system: _singly(system.extract)), other)])
 
     def shared_pass(passages):
         for parsed in pke._pipeline("en_core_web_sm").pipe(passages):
             for name in SHARING:
                 theirs[name]._rank(theirs[name]._select(parsed), 10)
 
-    together = rate(lambda: lambda passages: [ours[name].extract_batch(passages) for name in SHARING])
-    other = rate(lambda: shared_pass, 1) if theirs else None
+    together = _rate(lambda: lambda passages: [ours[name].extract_batch(passages) for name in SHARING])
+    other = _rate(lambda: shared_pass, 1) if theirs else None
     rows.append(["The first three together", "pke, sharing one spaCy pass", *beside(together, other)])
     show("Documents a second, one core", ["System", "Peer", "Ours", "Peer's", "Ratio"], rows)
+
+
+def graph_rankers(options, folder):
+    """Three graph rankers beside pke's: F1@10 under `present`, and speed, on Inspec's test abstracts."""
+    examples = bench.load_dataset("inspec")
+
+    def measure(name, repeats):
+        system = bench.load_system(name)
+        lists = system.extract_batch([example.document for example in examples])
+        predictions = {
+            e.document.id: [p.text for p in found] for e, found in zip(examples, lists, strict=True)
+        }
+        return f"{bench.score(predictions, 'inspec').scores['F1@10']:.3f}", _rate(
+            lambda: system.extract_batch, repeats
+        )
+
+    rows = []
+    for model in GRAPH_RANKERS:
+        f1, rate = measure(model.lower(), 3)
+        their_f1, their_rate = measure(f"pke:{model}", 1) if find_spec("pke") else ("", None)
+        rows.append([f"`{model.lower()}`", f1, their_f1, *beside(rate, their_rate)])
+    header = ["System", "F1@10", "pke's F1@10", "Documents a second", "pke's", "Ratio"]
+    show("Graph rankers on Inspec, one core", header, rows)
 
 
 def pipeline(options, folder):

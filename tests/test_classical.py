@@ -16,8 +16,10 @@ from hypothesis import strategies as st
 import bench
 from bench import text
 from bench.core import registry
+from bench.core.answers import distinct
 
 CLASSICAL = registry.groups()["classical"]
+RANKERS = ["tfidf", "kea", "maui", "textrank", "singlerank", "positionrank", "topicrank", "multipartiterank"]
 ODD_TEXTS = ["", " \n", "Turbines", "the of and it", "?! ... --", "12 34", "a\tb\u00a0c\0"]
 
 
@@ -27,7 +29,7 @@ def system(request):
 
 
 def test_the_group():
-    assert set(CLASSICAL) == {"tfidf", "textrank", "singlerank", "kea", "maui", "yake", "rakun"}
+    assert set(CLASSICAL) == {*RANKERS, "yake", "rakun"}
 
 
 def test_at_most_k_phrases_best_first(system):
@@ -75,6 +77,87 @@ def test_own_systems_spell_phrases_as_in_the_text(system, passage):
             "".join(phrase.split()) in "".join(text.clean(f"Sea {passage} walls").split()) for phrase in found
         )
         assert len({text.key(phrase) for phrase in found}) == len(found)
+
+
+def test_an_untidy_text_gives_the_phrases_of_the_clean_one(system):
+    untidy = TEXT.replace("turbines", "tur-\nbines™", 1).replace("blade", "<b>bla\xadde</b>")
+    assert system.extract(untidy) == system.extract(TEXT)
+
+
+@pytest.mark.parametrize("ending", ["erosion", "erosion?", "vitamin D", "the U.S", "the U.S.", "Jan"])
+@pytest.mark.parametrize("opening", ["Storm", "storm"])
+def test_no_phrase_leaves_its_title_or_paragraph(system, ending, opening):
+    first, second = f"Coastal {ending}", f"{opening} surges damage beaches."
+    for document in (bench.Document(title=first, body=second), bench.Document(body=f"{first}\n\n{second}")):
+        found = [phrase.text.lower() for phrase in system.extract(document, 50)]
+        assert found
+        assert not [phrase for phrase in found if " storm" in phrase]
+
+
+def test_masks_and_commands_are_no_words(system):
+    found = system.extract(r"reef survey . we saw <digit> corals \leq <digit> reefs , and <digit> died .", 50)
+    assert found
+    assert not [phrase for phrase, _ in found if "digit" in phrase or "leq" in phrase or "#" in phrase]
+
+
+def test_a_script_without_spaces_is_refused_and_never_returned(system):
+    with pytest.raises(bench.InputError, match="cannot handle a script"):
+        system.extract("本文提出一种基于BERT的关键词抽取方法，并在公开数据集上验证。")
+    with pytest.raises(bench.UnavailableError, match="Chinese"):
+        system.require_language("chinese")
+    assert all(phrase.isascii() for phrase, _ in system.extract(f"潮汐涡轮机的叶片 {TEXT}", 50))
+
+
+def test_the_longer_ranking_starts_with_the_systems_own_list(system):
+    documents = [example.document for example in bench.load_dataset("demo")][:5]
+    for document, (phrases, chosen) in zip(documents, system.rank_batch(documents, 5), strict=True):
+        assert phrases[:chosen] == system.extract(document, 5)
+        assert len({text.key(phrase.text) for phrase in phrases}) == len(phrases) > 5
+
+
+@pytest.mark.parametrize("name", RANKERS)
+def test_every_ranker_takes_either_kind_of_candidate(name):
+    def phrases(kind):
+        return {p.text for p in bench.load_system(name, trained_on="demo", candidates=kind).extract(TEXT, 99)}
+
+    assert not any("lose" in phrase for phrase in phrases("noun-phrases"))
+    assert any("measured" in phrase for phrase in phrases("ngrams"))
+
+
+def test_with_ngrams_a_graph_ranker_knows_other_languages():
+    with pytest.raises(bench.UnavailableError, match="English"):
+        bench.load_system("singlerank", language="fr")
+    system = bench.load_system("singlerank", language="fr", candidates="ngrams")
+    assert (
+        system.extract("L'érosion côtière menace. Il y a une érosion côtière.", 2)[1].text
+        == "érosion côtière"
+    )
+
+
+def test_yake_and_rakun_give_their_packages_lists():
+    ours = {
+        name: bench.load_system(name).extract(TEXT, 30 if name == "yake" else 5) for name in ("yake", "rakun")
+    }
+    from rakun2 import RakunKeyphraseDetector
+    from yake import KeywordExtractor
+
+    assert ours["yake"] == distinct(
+        [bench.Keyphrase(p, -s) for p, s in KeywordExtractor(top=30).extract_keywords(TEXT)], "english"
+    )
+    assert ours["rakun"] == RakunKeyphraseDetector({"num_keywords": 5}).find_keywords(
+        TEXT, input_type="string"
+    )
+
+
+def test_tfidf_learns_from_a_stream_of_text_in_bounded_memory(monkeypatch):
+    monkeypatch.setattr("bench.systems.classical.tfidf._MOST_KEYS", 20)
+    system = bench.load_system("tfidf")
+    bodies = ["海藻林恢复得很快", *(f"kelp, word{number}" for number in range(198))]
+    system.fit_text(bench.Document(body=body) for body in bodies)
+    assert len(system.frequencies.counts) <= 20
+    assert dict(system.extract("kelp, reef")) == pytest.approx(
+        {"reef": math.log2(200), "kelp": math.log2(200 / 199)}
+    )
 
 
 def test_tfidf_is_count_times_smoothed_idf(tmp_path):

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from bench.systems.common import candidates
 from bench.systems.common.words import Token
 from helpers import ROOT, read_lines
 
@@ -59,7 +60,7 @@ def test_classical_systems_match_their_peers_and_the_committed_results(data_dir,
 
 
 @pytest.mark.parametrize("name", ["textrank", "singlerank"])
-def test_given_pkes_tags_the_graph_rankers_choose_its_phrases(reference_dir, name):
+def test_given_pkes_tags_the_graph_rankers_choose_its_phrases(reference_dir, name, monkeypatch):
     system, shared, total = bench.load_system(name), 0, 0
     theirs = {
         line["id"]: line["keyphrases"] for line in read_lines(reference_dir / f"inspec/pke-{name}.jsonl.gz")
@@ -67,10 +68,10 @@ def test_given_pkes_tags_the_graph_rankers_choose_its_phrases(reference_dir, nam
     for line in read_lines(reference_dir / "inspec/spacy-tags.jsonl.gz"):
         pairs = [pair for sentence in line["sentences"] for pair in sentence]
         tokens = [Token(word, text.normalise(word), text.key(word), True, False) for word, _ in pairs]
-        ours = {
-            text.key(p.text)
-            for p in system.rank(tokens, [tag in ("NOUN", "PROPN", "ADJ") for _, tag in pairs], 10)
-        }
+        letters = "".join("N" if tag in ("NOUN", "PROPN", "ADJ") else " " for _, tag in pairs)
+        monkeypatch.setattr(candidates, "terms", lambda *_, tokens=tokens: tokens)
+        monkeypatch.setattr(candidates, "nominal_letters", lambda _, letters=letters: letters)
+        ours = {text.key(phrase.text) for phrase in system.extract("", 10)}
         shared += sum(text.key(phrase) in ours for phrase in theirs[line["id"]])
         total += len(theirs[line["id"]])
     assert shared / total >= 0.95
