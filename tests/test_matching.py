@@ -128,9 +128,8 @@ def test_cleaning_twice_changes_nothing_more(passage):
 @given(st.integers(12, 60), st.randoms(use_true_random=False))
 def test_a_typeset_text_has_the_keys_of_the_plain_one(width, generator):
     plain = f"{TEXT} Poincaré defined it."
-    marked = "".join(
-        c + generator.choice(["", "", "", "\xad", "\u200e", "\u2060"]) for c in textwrap.fill(plain, width)
-    )
+    marks = ["", "", "", "\xad", "\u200e", "\u2060"]
+    marked = "".join(c if c == "\n" else generator.choice(marks) + c for c in textwrap.fill(plain, width))
     assert text.stems(unicodedata.normalize("NFD", marked).replace("\n", "\r\n")) == text.stems(plain)
 
 

@@ -12,8 +12,8 @@ from bench import Training
 from bench.io import files
 
 from ..common.candidates import Candidates
+from ..common.ranker import RankerSettings
 from .pagerank import Floats
-from .ranker import RankerSettings
 from .supervised import CandidateClassifier, Model
 
 _FILE = "keyphraseness.json.gz"

@@ -4,8 +4,8 @@ import numpy as np
 from pydantic import Field
 
 from ..common.candidates import Candidates
+from ..common.ranker import Ranker, RankerSettings
 from .pagerank import Floats, Ints, pagerank
-from .ranker import Ranker, RankerSettings
 
 
 class GraphSettings(RankerSettings):
@@ -19,6 +19,7 @@ class TextRank(Ranker):
     """Runs of nouns and adjectives, ranked by PageRank over adjacent words (Mihalcea and Tarau)."""
 
     settings: GraphSettings = GraphSettings(candidates="nominal-runs")
+    groups = ("classical",)
     version = 2
 
     def weigh(self, candidates: Candidates) -> list[float]:

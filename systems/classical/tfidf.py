@@ -7,8 +7,8 @@ from bench import Document, Training
 
 from ..common.candidates import Candidates
 from ..common.frequencies import Frequencies
+from ..common.ranker import Ranker
 from ..common.words import lacks_spaces
-from .ranker import Ranker
 
 _MOST_KEYS = 500_000
 """About 10,000 abstracts have this many n-grams. A larger collection takes no more memory."""
@@ -16,6 +16,8 @@ _MOST_KEYS = 500_000
 
 class FrequencyRanker(Ranker):
     """A ranker that learns in how many documents each candidate occurs."""
+
+    groups = ("classical",)
 
     _frequencies: Frequencies | None = None
 

@@ -10,8 +10,8 @@ from pydantic import Field
 from bench import Document, Keyphrase
 
 from ..common.candidates import Candidates
+from ..common.ranker import Ranker, RankerSettings
 from .pagerank import Floats, Ints, dense_pagerank
-from .ranker import Ranker, RankerSettings
 
 _LONGEST = 5
 _MOST_CANDIDATES = 1_500
@@ -30,6 +30,7 @@ class TopicRank(Ranker):
     """Topics of similar phrases, ranked by PageRank, each giving its first phrase (Bougouin et al.)."""
 
     settings: TopicSettings = TopicSettings(candidates="noun-phrases")
+    groups = ("classical",)
     version = 1
 
     def candidates(self, doc: Document) -> Candidates:

@@ -1,4 +1,4 @@
-"""What this project's own classical systems share: they select candidates, and then score them."""
+"""The base of the systems that select candidates and then score them."""
 
 from collections.abc import Iterable
 from typing import ClassVar, Literal
@@ -8,7 +8,7 @@ from pydantic import PositiveInt
 from bench import Document, Keyphrase, Settings, System
 from bench.text.languages import ENGLISH, SPACED_LANGUAGES
 
-from ..common.candidates import Candidates, ngrams, nominal_runs, noun_phrases
+from .candidates import Candidates, ngrams, nominal_runs, noun_phrases
 
 
 class RankerSettings(Settings):
@@ -22,10 +22,9 @@ class Ranker(System):
     """A system that ranks a document's candidates. A subclass writes `weigh`."""
 
     settings: RankerSettings = RankerSettings()
-    groups = ("classical",)
     libraries: ClassVar[tuple[str, ...]] = ("textblob",)
     stable_ranking = True
-    words_per_second = 200_000
+    words_per_second: ClassVar[float | None] = 200_000
 
     @property
     def languages(self) -> tuple[str, ...]:  # type: ignore[override]
