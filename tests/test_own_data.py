@@ -251,7 +251,7 @@ def test_another_language_has_its_stemmer_and_systems_that_lack_it_say_so(cli):
 def test_gold_can_be_declared_stemmed(cli):
     write_lines("d.jsonl", [{"text": "A database response.", "keywords": ["databas respons"]}])
     assert [cli(f"data stats d.jsonl --json {flag}").json[0]["present"] for flag in ("", "--stemmed")] == [
-        0,
+        1,
         1,
     ]
 
@@ -262,7 +262,7 @@ cell = st.text(st.sampled_from("ab é,;\t|\"\n='[0"), max_size=8).map(lambda val
 @fuzzing
 @given(st.lists(st.tuples(cell, cell), min_size=1, max_size=4), st.sampled_from(",;\t"))
 def test_whatever_a_csv_writer_writes_is_read_back(rows, delimiter):
-    found = load("d.csv", delimited([["text", "keywords"], *rows], delimiter=delimiter), separator="\0")
+    found = load("d.csv", delimited([["text", "keywords"], *rows], delimiter=delimiter), separator="none")
     assert [(example.document.body, example.gold[0][0]) for example in found] == rows
 
 

@@ -10,9 +10,13 @@ from bench.core.errors import InputError, explain
 from bench.text import languages
 
 Role = Literal["id", "title", "text", "keywords"]
+NO_SEPARATOR = "none"
+"""The separator of a file in which each string is one keyword."""
 
 
 class Reading(BaseModel):
+    """The options for reading a user's files (docs/files.md)."""
+
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     encoding: str = "utf-8"
@@ -21,8 +25,10 @@ class Reading(BaseModel):
     separator: str | None = Field(default=None, min_length=1)
     """What stands between the keywords in a string. By default the file has to make that plain."""
     sheet: str | None = None
+    members: tuple[str, ...] = ()
+    """Patterns that choose among the files of an archive or a folder. By default all are read."""
     stemmed: bool = False
-    """Whether the gold is stemmed already."""
+    """Whether the gold is stemmed already. Where that is plain from the file, it need not be said."""
     language: str = languages.ENGLISH
 
     @field_validator("encoding")
@@ -33,6 +39,17 @@ class Reading(BaseModel):
         except LookupError:
             raise ValueError(f"there is no text encoding {name!r}") from None
         return codecs.lookup(name).name
+
+    @field_validator("members", mode="before")
+    @classmethod
+    def _one_or_more_patterns(cls, patterns: object) -> object:
+        return (patterns,) if isinstance(patterns, str) else patterns or ()
+
+    @field_validator("separator")
+    @classmethod
+    def _unescaped(cls, separator: str | None) -> str | None:
+        """A shell passes `\\n` and `\\t` on as two characters each."""
+        return separator and separator.replace("\\r\\n", "\n").replace("\\n", "\n").replace("\\t", "\t")
 
     @field_validator("language")
     @classmethod

@@ -1,51 +1,101 @@
-"""Reading text files and JSON Lines, with errors that name the file and the line."""
+"""Reading lines of text and JSON values, with errors that name the file and the line."""
 
-import bz2
-import gzip
+import codecs
+import io
 import json
-import lzma
 import re
-import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
 from bench.core.errors import InputError
+from bench.io.streams import File, base_name, format_suffix
 
-COMPRESSIONS: dict[str, Callable[..., IO[str]]] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
-Located = tuple[str, dict[str, Any]]
-"""A record, after where it stands: a file and a line, say."""
-_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+__all__ = ["base_name", "format_suffix"]
 
-
-def format_suffix(path: Path) -> str:
-    """`.jsonl` for both `a.JSONL` and `a.jsonl.gz`."""
-    return (Path(path.stem) if path.suffix.lower() in COMPRESSIONS else path).suffix.lower()
-
-
-def base_name(path: Path) -> str:
-    return (Path(path.stem) if path.suffix.lower() in COMPRESSIONS else path).stem
+MAX_RECORD_CHARACTERS = 64 * 2**20
+"""The most that is held in order to parse one line, one record or one text file."""
+_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+_UNDECODED = re.compile("[\udc80-\udcff]")
+_UTF_16 = "is UTF-16 text, not {}. Save it as UTF-8, or for documents pass --encoding utf-16."
 
 
-def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
-    """Lines with their ends, which are all `\\n`."""
+@contextmanager
+def decoding(content: IO[bytes], label: str, encoding: str) -> Iterator[IO[str]]:
+    """Yield bytes as text whose lines end in `\\n`. `encoding_fault` finds what could not be decoded."""
+    buffered: Any = content if hasattr(content, "peek") else io.BufferedReader(content)  # type: ignore[type-var]
+    if not encoding.startswith(("utf-16", "utf-32")):
+        opening = buffered.peek(4)[:4]
+        if opening.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or opening.count(0) == 2:
+            raise InputError(f"{label} {_UTF_16.format(encoding.upper())}")
+    text = io.TextIOWrapper(buffered, "utf-8-sig" if encoding == "utf-8" else encoding, "surrogateescape")
     try:
-        opener = COMPRESSIONS.get(path.suffix.lower(), open)
-        with opener(path, "rt", encoding="utf-8-sig" if encoding == "utf-8" else encoding) as file:
-            for line in file:
-                if "\0" in line:  # UTF-16 can pass for UTF-8.
-                    raise InputError(
-                        f"{path} has NUL characters. Remove them or, if it is UTF-16, pass --encoding utf-16."
-                    )
-                yield line
+        yield text
     except UnicodeError:
-        raise InputError(
-            f"{path} is not {encoding.upper()} text. Save it as UTF-8, or for documents name its encoding, "
-            "as in --encoding cp1252."
-        ) from None
-    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
-        raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from None
+        raise InputError(f"{label} is {_not_in(encoding)}") from None
+
+
+@contextmanager
+def open_text(file: File, encoding: str) -> Iterator[IO[str]]:
+    with file.open() as content, decoding(content, file.label, encoding) as text:
+        yield text
+
+
+def encoding_fault(text: str, encoding: str) -> str | None:
+    """Say what is wrong with text that `decoding` gave, if anything is."""
+    if "\0" in text:
+        return "not text: it has NUL characters. Remove them or, if it is UTF-16, pass --encoding utf-16."
+    return _not_in(encoding) if not text.isascii() and _UNDECODED.search(text) else None
+
+
+def _not_in(encoding: str) -> str:
+    return (
+        f"not {encoding.upper()} text. Save it as UTF-8, or for documents name its encoding, "
+        "as in --encoding cp1252."
+    )
+
+
+def lines_of(text: IO[str], label: str) -> Iterator[str]:
+    """Yield lines with their ends, and refuse one that is too long to hold."""
+    while line := text.readline(MAX_RECORD_CHARACTERS):
+        if len(line) == MAX_RECORD_CHARACTERS:
+            raise too_long(f"A line of {label}")
+        yield line
+
+
+def too_long(what: str) -> InputError:
+    return InputError(f"{what} is over the limit of {MAX_RECORD_CHARACTERS:,} characters. Split it up.")
+
+
+def unchecked_lines(file: File, encoding: str) -> Iterator[str]:
+    """Yield a file's lines for a reader that checks each record with `encoding_fault`."""
+    with open_text(file, encoding) as text:
+        yield from lines_of(text, file.label)
+
+
+def read_lines(source: Path | File, encoding: str = "utf-8") -> Iterator[str]:
+    """Yield a file's lines with their ends, which are all `\\n`."""
+    file = source if isinstance(source, File) else File.at(source)
+    for number, line in enumerate(unchecked_lines(file, encoding), 1):
+        if fault := encoding_fault(line, encoding):
+            raise InputError(f"{file.label}, line {number}: {fault}")
+        yield line
+
+
+def read_rest(text: IO[str], label: str, encoding: str, start: str = "") -> str:
+    """Return all of an open text, of which `start` has been read already."""
+    content = start + text.read(MAX_RECORD_CHARACTERS)
+    if len(content) >= MAX_RECORD_CHARACTERS:
+        raise too_long(label)
+    if fault := encoding_fault(content, encoding):
+        raise InputError(f"{label} is {fault}")
+    return content
+
+
+def read_text(file: File, encoding: str) -> str:
+    with open_text(file, encoding) as text:
+        return read_rest(text, file.label, encoding)
 
 
 @contextmanager
@@ -57,27 +107,37 @@ def located(where: str) -> Iterator[None]:
         raise InputError(f"{where}: {error}") from None
 
 
-def parse_json(content: str, path: Path, line: int = 1) -> Any:
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    record = dict(pairs)
+    if len(record) < len(pairs):
+        seen: set[str] = set()
+        for name, _ in pairs:
+            if name in seen:
+                raise ValueError(f"the name {name!r} stands twice in one object.")
+            seen.add(name)
+    return record
+
+
+JSON = json.JSONDecoder(object_pairs_hook=_without_repeats, parse_constant=lambda _: None)
+"""Refuses repeated names, and reads NaN as a missing value."""
+
+
+def parse_json(content: str) -> Any:
+    """Parse one JSON value. A JSONDecodeError says where it is broken, and a ValueError why it is refused."""
     try:
-        value = json.loads(content, object_pairs_hook=_without_repeats, parse_constant=lambda _: None)
-        if _SURROGATE.search(content):
-            json.dumps(value, ensure_ascii=False).encode()
-    except json.JSONDecodeError as error:
-        raise InputError(f"{path}, line {line + error.lineno - 1}: not JSON ({error.msg}).") from None
-    except UnicodeEncodeError:
-        raise InputError(f"{path}, line {line}: a \\u escape is half a character. Remove it.") from None
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path}, line {line}: {error}") from None
+        value = JSON.decode(content)
+        check_escapes(content, value)
+    except RecursionError:
+        raise ValueError("the JSON is nested too deeply.") from None
     return value
 
 
-def read_json_lines(path: Path, encoding: str = "utf-8") -> Iterator[Located]:
-    for number, line in enumerate(read_lines(path, encoding), 1):
-        if not line.isspace():
-            record = parse_json(line.rstrip(), path, number)
-            if not isinstance(record, dict):
-                raise InputError(f"{path}, line {number}: expected one JSON object on each line.")
-            yield f"{path}, line {number}", record
+def check_escapes(content: str, value: Any) -> None:
+    if _SURROGATE_ESCAPE.search(content):
+        try:
+            json.dumps(value, ensure_ascii=False).encode()
+        except UnicodeEncodeError:
+            raise ValueError("a \\u escape is half a character. Remove it.") from None
 
 
 def read_id(value: object) -> str:
@@ -87,11 +147,3 @@ def read_id(value: object) -> str:
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         raise ValueError(f"An id has to be a string or a number, not {value!r:.40}.")
     return str(value).strip()
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    record = dict(pairs)
-    if len(record) < len(pairs):
-        names = [name for name, _ in pairs]
-        raise ValueError(f"the name {max(record, key=names.count)!r} stands twice in one object.")
-    return record

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from bench.core.errors import InputError
-from bench.data.formats.folders import split_line
-from bench.io.textfiles import format_suffix, located, read_id, read_json_lines, read_lines
+from bench.data.formats import json_files
+from bench.data.formats.records import Fault
+from bench.io.textfiles import format_suffix, located, read_id, read_lines
 
 Source = str | Path | Mapping[Any, Sequence[Any]]
 
@@ -33,8 +34,10 @@ def predictions_for(source: Source, ids: Sequence[str], limit: int | None) -> li
 
 def read_predictions(path: Path) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
-    for where, record in read_json_lines(path):
+    for where, record in json_files.read_lines(read_lines(path), str(path), "utf-8"):
         with located(where):
+            if isinstance(record, Fault):
+                raise ValueError(record.reason)
             if not {"id", "keyphrases"} <= record.keys():
                 raise ValueError(
                     f'Expected the fields "id" and "keyphrases"; found {", ".join(record) or "none"}.'
@@ -55,7 +58,10 @@ def _in_order(path: Path, wanted: int, total: int) -> list[list[str]]:
             f"{path} has {len(lines):,} lines for {wanted:,} documents. It needs one for each, "
             "in the dataset's order, and a blank one where there are no phrases."
         )
-    return list(map(split_line, lines[:wanted]))
+    return [
+        [phrase for part in line.replace("<peos>", ";").split(";") if (phrase := part.strip())]
+        for line in lines[:wanted]
+    ]
 
 
 def _join(

@@ -1,0 +1,83 @@
+"""CSV and TSV, with any of the usual delimiters."""
+
+import csv
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain, islice
+
+from bench.core.documents import MAX_DOCUMENT_CHARACTERS
+from bench.data.formats.records import Fault
+from bench.data.formats.tables import TITLE_ROWS, Recognise, Rows, find_header
+from bench.data.reading import Reading
+from bench.io.streams import File
+from bench.io.textfiles import encoding_fault, unchecked_lines
+
+_DELIMITERS = ",;\t|"
+_Numbered = Iterator[tuple[int, str]]
+
+
+def read_rows(file: File, reading: Reading, recognise: Recognise) -> Rows:
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_DOCUMENT_CHARACTERS))
+    lines = unchecked_lines(file, reading.encoding)
+    top = list(islice(lines, TITLE_ROWS))
+    options = [
+        (at, delimiter, split_cells(line[:100_000], delimiter))
+        for at, line in enumerate(top)
+        for delimiter in _DELIMITERS
+    ]
+    if not options:
+        return
+    start, delimiter, header = options[find_header([cells for *_, cells in options], recognise)[0]]
+    fault = encoding_fault(top[start], reading.encoding)
+    yield f"{file.label}, line {start + 1}", Fault(fault) if fault else header
+    body = enumerate(chain(top[start + 1 :], lines), start + 2)
+    # Many tab-separated files quote nothing, and there a stray quotation mark must not join two lines.
+    if delimiter == "\t" and _has_a_row_on_each_line(file, reading, start + 1, len(header)):
+        rows: Iterator[tuple[int, list[str] | Fault]] = ((n, split_cells(line, "\t")) for n, line in body)
+    else:
+        rows = _quoted_rows(body, delimiter)
+    for number, row in rows:
+        if not isinstance(row, Fault) and (fault := encoding_fault("".join(row), reading.encoding)):
+            row = Fault(fault, row[0] if header[0].strip().lower() == "id" else None)
+        yield f"{file.label}, line {number}", row
+
+
+def split_cells(line: str, delimiter: str) -> list[str]:
+    """Split one line, taking its quotation marks literally if they do not pair up."""
+    with suppress(csv.Error):
+        return next(_reader(iter([line]), delimiter), [])
+    return line.rstrip("\n").split(delimiter)
+
+
+def _reader(lines: Iterator[str], delimiter: str) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=delimiter != "\t")
+
+
+def _has_a_row_on_each_line(file: File, reading: Reading, start: int, width: int) -> bool:
+    """A quoted cell that holds a line break leaves a line with too few tabs, and with a quotation mark."""
+    body = islice(unchecked_lines(file, reading.encoding), start, None)
+    return width > 1 and all(line.count("\t") >= width - 1 or '"' not in line for line in body)
+
+
+def _quoted_rows(lines: _Numbered, delimiter: str) -> Iterator[tuple[int, list[str] | Fault]]:
+    """Parse rows that may span lines. After a misplaced quotation mark, go on from the row's second line."""
+    again: deque[tuple[int, str]] = deque()
+    taken: list[tuple[int, str]] = []
+
+    def supply() -> Iterator[str]:
+        while numbered := again.popleft() if again else next(lines, None):
+            taken.append(numbered)
+            yield numbered[1]
+
+    while True:
+        try:
+            for row in _reader(supply(), delimiter):
+                yield taken[0][0], row
+                taken.clear()
+            return
+        except csv.Error as error:
+            reason = f'a quotation mark is out of place ({error}). Within a quoted cell, write it as "".'
+            yield taken[0][0], Fault(reason)
+            again.extendleft(reversed(taken[1:]))
+            taken.clear()
