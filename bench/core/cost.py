@@ -11,6 +11,12 @@ class Size:
     documents: int = 0
     words: int = 0
 
+    def __add__(self, other: "Size") -> "Size":
+        return Size(self.documents + other.documents, self.words + other.words)
+
+    def __mul__(self, share: float) -> "Size":
+        return Size(round(self.documents * share), round(self.words * share))
+
     def at_most(self, documents: int | None = None, words_each: float | None = None) -> "Size":
         """Give the size of the first `documents` documents, each cut after `words_each` words."""
         kept = min(self.documents, documents or self.documents)
@@ -27,6 +33,9 @@ class Workload:
     """What one call of `fit` is given as `training.train`."""
     selection: Size = Size()
     domain: Size = Size()
+    afterwards: Size = Size()
+    """What `System.attach` is given to learn from."""
+    seed: int = 0
 
 
 @dataclass(frozen=True)
@@ -63,7 +72,7 @@ class Shared:
 
 @dataclass(frozen=True)
 class Cost:
-    """What `System.cost` returns for one cell. Within a factor of two or three is good enough."""
+    """What `System.estimate_cost` returns for one cell. Within a factor of two or three is good enough."""
 
     extract: Work
     """The work of answering all the test documents."""

@@ -75,7 +75,7 @@ def to_download(model: str | Path, also: Sequence[str] = ()) -> list[str]:
 
 
 def download_bytes(model: str | Path) -> dict[str, int]:
-    """Give the size of a pinned model under the name that `to_download` uses, for `System.cost`."""
+    """Give the size of a pinned model under the name that `to_download` uses, for `System.estimate_cost`."""
     pin = PINNED.get(name_of(model)) if isinstance(model, str) else None
     return {str(model): pin.megabytes * 10**6} if pin else {}
 

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 from bench import Document, Keyphrase, LearnsFrom, System, Training
 from bench.core.documents import as_document
 from bench.core.system import Diagnostics, check_k
+from bench.text.languages import SPACED_LANGUAGES
 
+from ..common.words import require_spaces
 from .settings import TaggerSettings, WordTaggerSettings
 
 if TYPE_CHECKING:
@@ -17,6 +19,14 @@ if TYPE_CHECKING:
 N = TypeVar("N", bound="Network")
 
 
+def texts_of(docs: Sequence[Document | str]) -> list[str]:
+    """Return the documents' texts, refusing any in a script whose words the networks cannot tell apart."""
+    passages = [as_document(doc).text for doc in docs]
+    for passage in passages:
+        require_spaces(passage)
+    return passages
+
+
 class NeuralSystem(System, Generic[N]):
     """A system around a `Network`. A subclass writes `network_class`, `fit` and `phrases`."""
 
@@ -24,6 +34,7 @@ class NeuralSystem(System, Generic[N]):
     chooses_k = True
     stable_ranking = True
     threaded = True
+    languages: ClassVar[tuple[str, ...] | None] = SPACED_LANGUAGES
 
     _model: N | None = None
 
@@ -46,7 +57,7 @@ class NeuralSystem(System, Generic[N]):
 
     def extract_batch(self, docs: Sequence[Document | str], k: int | None = 10) -> list[list[Keyphrase]]:
         check_k(k)
-        return [found[:k] for found in self.phrases([as_document(doc).text for doc in docs])]
+        return [found[:k] for found in self.phrases(texts_of(docs))]
 
     def saved_settings(self) -> dict[str, Any]:
         """Reduce each path to its last part, because a saved model holds what it took from that file."""

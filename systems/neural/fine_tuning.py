@@ -21,8 +21,9 @@ def fine_tune(
     network: type[Tagger], settings: TaggerSettings, training: Training
 ) -> tuple[Tagger, Diagnostics]:
     budget = Budget.of(settings.epochs, settings.epoch_pieces, None if settings.windows else settings.context)
-    sample = budget.sample(training.train, lambda example: example.document.text, training.seed)
-    training = replace(training, train=sample)
+    if budget.fits_in_memory:
+        sample = budget.sample(training.train, lambda example: example.document.text, training.seed)
+        training = replace(training, train=sample)
     model, diagnostics = network.create(settings, training)
     model.to(training.device)
     model.cache = training.cache

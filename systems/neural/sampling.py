@@ -36,8 +36,6 @@ class Budget:
 
         Data that is no larger than the sample comes back whole.
         """
-        if self.pieces == self.documents == math.inf:
-            return list(items)
         generator, words, threshold = random.Random(seed), 0, 0.0
         kept: list[tuple[float, int, int, T]] = []
         for index, item in enumerate(items):

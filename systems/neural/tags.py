@@ -14,6 +14,7 @@ from .batching import Ints
 
 OUTSIDE, INSIDE, BEGIN = 0, 1, 2
 MAX_WORDS = 4
+_CLAUSE_ENDS = frozenset(".?!:;。！？")
 Span = tuple[int, int]
 
 
@@ -74,10 +75,15 @@ def decode_runs(tokens: Sequence[Token], tags: Ints, probabilities: NDArray[np.f
 
 
 def decode_bio(tokens: Sequence[Token], tags: Ints, probabilities: NDArray[np.float64]) -> list[Keyphrase]:
-    """A phrase is a B and the Is after it, and scores the mean probability of its tags."""
+    """Decode each B and the Is after it, within one sentence. It scores the mean probability of its tags."""
     others = np.append(np.flatnonzero(tags != INSIDE), len(tags)).tolist()
-    spans = (span for span in pairwise(others) if tags[span[0]] == BEGIN)
-    return rank((trim(tokens[start:stop]), float(probabilities[start:stop].mean())) for start, stop in spans)
+    found = []
+    for start, stop in pairwise(others):
+        if tags[start] == BEGIN:
+            stop = next((at for at in range(start, stop) if _ends_clause(tokens, at)), stop)
+            if start < stop:
+                found.append((trim(tokens[start:stop]), float(probabilities[start:stop].mean())))
+    return rank(found)
 
 
 def trim(phrase: Sequence[Token]) -> Sequence[Token]:
@@ -93,6 +99,10 @@ def rank(found: Iterable[tuple[Sequence[Token], float]]) -> list[Keyphrase]:
         if any(map(_is_word, tokens)):
             phrases.setdefault(phrase_key(tokens), Keyphrase(spell(tokens), round(score, 4)))
     return list(phrases.values())
+
+
+def _ends_clause(tokens: Sequence[Token], at: int) -> bool:
+    return tokens[at].text in _CLAUSE_ENDS and (at + 1 == len(tokens) or tokens[at + 1].spaced)
 
 
 def _is_word(token: Token) -> bool:

@@ -3,22 +3,18 @@
 from collections.abc import Iterable, Sequence
 
 from bench import Example, Keyphrase
-from bench.scoring.metrics import Tally
+from bench.scoring.evaluation import Evaluator
 from bench.scoring.protocols import find_protocol
-from bench.text import matching
+
+_METRIC = "F1@10"
 
 
 class Validator:
-    """F1@10 under `present`, on documents that were held out for selection."""
+    """Scores F1@10 under the `present` protocol, on the documents that were held out for selection."""
 
     def __init__(self, selection: Sequence[Example]) -> None:
-        self._texts = [example.document.keyed_text(example.language) for example in selection]
-        self._gold = list(map(matching.match_gold, selection, self._texts))
+        self._evaluator = Evaluator(selection)
 
     def score(self, extracted: Iterable[Sequence[Keyphrase]]) -> float:
-        predicted = (
-            matching.match_phrases([phrase.text for phrase in found], keyed)
-            for found, keyed in zip(extracted, self._texts, strict=True)
-        )
-        tally = Tally(zip(self._gold, predicted, strict=True), find_protocol("present"))
-        return tally.scores([10]).values.get("F1@10", 0.0)
+        lists = ([phrase.text for phrase in found] for found in extracted)
+        return self._evaluator.scores(lists, find_protocol("present"), _METRIC).values.get(_METRIC, 0.0)

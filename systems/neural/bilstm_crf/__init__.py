@@ -2,7 +2,10 @@
 
 from typing import TYPE_CHECKING
 
+from bench.core.cost import Cost, Workload
+
 from ..base import WordTaggerSystem
+from ..costs import Shape, lstm_parameters, tagger_cost
 from .settings import PROFILES, BiLstmCrfSettings
 
 if TYPE_CHECKING:
@@ -15,6 +18,13 @@ class BiLstmCrf(WordTaggerSystem):
     settings: BiLstmCrfSettings = BiLstmCrfSettings()
     profiles = PROFILES
     version = 2
+
+    def estimate_cost(self, workload: Workload) -> Cost:
+        settings = self.settings
+        active = lstm_parameters(settings.embedding, settings.width)
+        # An LSTM's small steps, one after another, take about as long as three times its products would.
+        shape = Shape(3 * active, active + settings.words * settings.embedding, layers=20)
+        return tagger_cost(settings, shape, workload)
 
     def network_class(self) -> "type[BiLstmCrfTagger]":
         from .network import BiLstmCrfTagger

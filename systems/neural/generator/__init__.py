@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 from bench import Document, Keyphrase, LearnsFrom, Training
 from bench.core.answers import prediction_line
+from bench.core.cost import Cost, Workload
 from bench.core.system import Diagnostics
 
 from ..base import NeuralSystem
+from .cost import estimate
 from .settings import PROFILES, GeneratorSettings
 
 if TYPE_CHECKING:
@@ -21,6 +23,9 @@ class CopyRnn(NeuralSystem["Generator"]):
     profiles = PROFILES
     generates = True
     version = 2
+
+    def estimate_cost(self, workload: Workload) -> Cost:
+        return estimate(self.settings, workload)
 
     def network_class(self) -> "type[Generator]":
         from .network import Generator

@@ -4,11 +4,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from bench.core.cost import Cost, Workload
 from bench.text.languages import ENGLISH
 
 from ...common import hub
 from ..base import TaggerSystem
 from ..settings import with_crf
+from .cost import estimate
 from .settings import PROFILES, Gpt2Settings
 
 if TYPE_CHECKING:
@@ -22,6 +24,9 @@ class Gpt2(TaggerSystem):
     profiles = PROFILES
     languages = (ENGLISH,)
     version = 2
+
+    def estimate_cost(self, workload: Workload) -> Cost:
+        return estimate(self.settings, workload)
 
     def network_class(self) -> "type[Gpt2Tagger]":
         from .network import Gpt2Tagger

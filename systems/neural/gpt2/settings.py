@@ -23,5 +23,12 @@ _FROZEN: dict[str, Any] = {"frozen": True, "decay_steps": None, "gradient_norm":
 PROFILES: dict[str, dict[str, Any]] = {
     "paper": {},
     "cpu": {**BUDGETS["cpu"], **_FROZEN, "width": 128, "training_documents": 1_500, "learning_rate": 1e-3},
-    "smoke": {**BUDGETS["smoke"], **_FROZEN, "width": 32, "training_documents": 50, "learning_rate": 5e-3},
+    "smoke": {
+        **BUDGETS["smoke"],
+        **_FROZEN,
+        "width": 32,
+        "training_documents": 50,
+        "learning_rate": 5e-3,
+        "batch_size": 4,  # In fewer steps than this gives, a CRF may not get beyond tagging nothing.
+    },
 }

@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING
 
 from bench import Document, Keyphrase, LearnsFrom, Training
 from bench.core.answers import Ranking
+from bench.core.cost import Cost, Workload
 from bench.core.system import Diagnostics
-from bench.text.languages import ENGLISH
+from bench.text.languages import ENGLISH, SPACED_LANGUAGES
 
 from ...common import hub
-from ..base import NeuralSystem
+from ..base import NeuralSystem, texts_of
+from .cost import estimate
 from .settings import LARGE_ENCODER, PROFILES, SMALL_ENCODER, VERSION, SpanRankSettings
 
 if TYPE_CHECKING:
@@ -23,6 +25,9 @@ class SpanRank(NeuralSystem["SpanRanker"]):
     profiles = PROFILES
     version = VERSION
 
+    def estimate_cost(self, workload: Workload) -> Cost:
+        return estimate(self.settings, workload)
+
     def network_class(self) -> "type[SpanRanker]":
         from .network import SpanRanker
 
@@ -30,7 +35,11 @@ class SpanRank(NeuralSystem["SpanRanker"]):
 
     @property
     def languages(self) -> tuple[str, ...] | None:  # type: ignore[override]
-        return (ENGLISH,) if hub.name_of(self.settings.weights) in (LARGE_ENCODER, SMALL_ENCODER) else None
+        return (
+            (ENGLISH,)
+            if hub.name_of(self.settings.weights) in (LARGE_ENCODER, SMALL_ENCODER)
+            else SPACED_LANGUAGES
+        )
 
     @property
     def learns_from(self) -> LearnsFrom:
@@ -56,7 +65,7 @@ class SpanRank(NeuralSystem["SpanRanker"]):
         return [self.model.choose(ranked) for ranked in self.rank(passages)]
 
     def rank_batch(self, docs: Sequence[Document], k: int | None) -> list[Ranking]:
-        rankings = self.rank([doc.text for doc in docs])
+        rankings = self.rank(texts_of(docs))
         return [Ranking.of(self.model.choose(ranked)[:k], ranked, self.language) for ranked in rankings]
 
     def downloads(self) -> list[str]:

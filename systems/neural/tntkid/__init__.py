@@ -3,10 +3,12 @@
 from typing import TYPE_CHECKING
 
 from bench import LearnsFrom, Training
-from bench.text.languages import ENGLISH
+from bench.core.cost import Cost, Workload
+from bench.text.languages import ENGLISH, SPACED_LANGUAGES
 
 from ..base import TaggerSystem
 from ..settings import with_crf
+from .cost import estimate
 from .settings import PROFILES, TntKidSettings
 
 if TYPE_CHECKING:
@@ -20,6 +22,9 @@ class TntKid(TaggerSystem):
     profiles = PROFILES
     version = 2
 
+    def estimate_cost(self, workload: Workload) -> Cost:
+        return estimate(self.settings, workload)
+
     def network_class(self) -> "type[TntKidTagger]":
         from .network import TntKidTagger
 
@@ -27,7 +32,7 @@ class TntKid(TaggerSystem):
 
     @property
     def languages(self) -> tuple[str, ...] | None:  # type: ignore[override]
-        return (ENGLISH,) if self.settings.pos else None
+        return (ENGLISH,) if self.settings.pos else SPACED_LANGUAGES
 
     @property
     def learns_from(self) -> LearnsFrom:

@@ -24,10 +24,6 @@ VERSION = 2
 """Raised when pretraining gives other weights; `TntKid.version` has to rise with it."""
 ENCODER = "encoder.safetensors"
 HISTORY = "history.json"
-_ENCODER_SETTINGS = {
-    *("pretraining", "vocabulary", "pos", "context", "mixed_precision"),
-    *("layers", "width", "heads", "feed_forward", "cutoffs", "band_shrink"),
-}
 
 
 class LanguageModel(nn.Module):
@@ -68,9 +64,7 @@ def pretrained(settings: TntKidSettings, training: Training) -> Path:
     if domain is None:
         raise ValueError("Pretraining needs training.domain; set pretraining='none' to do without.")
     budget = Budget.of(1, settings.lm_pieces, settings.lm_document_words)
-    read = [settings.lm_pieces, settings.lm_document_words, settings.pos]
-    text_key = [VERSION, text.VERSION, domain.fingerprint, read]
-    shared = {name: value for name, value in settings if name in _ENCODER_SETTINGS or name.startswith("lm_")}
+    text_key = [VERSION, text.VERSION, domain.fingerprint, settings.text_key]
 
     def build(folder: Path, scratch: Path) -> None:
         words = training.cache.get(
@@ -80,7 +74,7 @@ def pretrained(settings: TntKidSettings, training: Training) -> Path:
         )
         _pretrain(settings, words, training.device, folder, scratch)
 
-    return training.cache.get("language-models", [text_key, shared, settings.vocabulary_size], build)
+    return training.cache.get("language-models", [text_key, settings.language_model_key], build)
 
 
 def _pretrain(settings: TntKidSettings, words: Path, device: str, folder: Path, scratch: Path) -> None:

@@ -6,6 +6,11 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_va
 
 from ..settings import BUDGETS, TaggerSettings, heads_divide_width
 
+_ENCODER_SETTINGS = {
+    *("pretraining", "vocabulary", "pos", "context", "mixed_precision"),
+    *("layers", "width", "heads", "feed_forward", "cutoffs", "band_shrink"),
+}
+
 
 class TntKidSettings(TaggerSettings):
     """The defaults are the published model, Table 3's lm+bpe+rnn."""
@@ -47,6 +52,17 @@ class TntKidSettings(TaggerSettings):
     @property
     def vocabulary_size(self) -> int:
         return self.pieces if self.vocabulary == "pieces" else self.words
+
+    @property
+    def text_key(self) -> list[object]:
+        """The settings that decide which text is prepared for pretraining."""
+        return [self.lm_pieces, self.lm_document_words, self.pos]
+
+    @property
+    def language_model_key(self) -> list[object]:
+        """The settings that decide the language model. Systems that agree on them share one."""
+        shared = {name: value for name, value in self if name in _ENCODER_SETTINGS or name.startswith("lm_")}
+        return [shared, self.vocabulary_size]
 
 
 _SMALL: dict[str, Any] = {

@@ -1,16 +1,21 @@
 """TransKP (Rungta et al., 2020): a transformer encoder-decoder that writes a B, I or O for each word."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from bench import InputError, UnavailableError
-from bench.text.languages import ENGLISH
+from bench.core.cost import Cost, Workload
+from bench.text.languages import ENGLISH, SPACED_LANGUAGES
 
 from ..base import WordTaggerSystem
 from . import glove
+from .cost import estimate
 from .settings import PROFILES, GloveSettings, TransKpSettings
 
 if TYPE_CHECKING:
     from .network import GloveTagger, TransKpTagger
+
+_GLOVE, _GLOVE_BYTES = "GloVe", 862_000_000
 
 
 class TransKp(WordTaggerSystem):
@@ -19,6 +24,9 @@ class TransKp(WordTaggerSystem):
     settings: TransKpSettings = TransKpSettings()
     profiles = PROFILES
     version = 2
+
+    def estimate_cost(self, workload: Workload) -> Cost:
+        return estimate(self.settings, workload)
 
     def network_class(self) -> "type[TransKpTagger]":
         from .network import TransKpTagger
@@ -43,14 +51,17 @@ class TransKpGlove(TransKp):
 
     @property
     def languages(self) -> tuple[str, ...] | None:  # type: ignore[override]
-        return None if self.settings.vectors else (ENGLISH,)
+        return SPACED_LANGUAGES if self.settings.vectors else (ENGLISH,)
 
     @property
     def shown_as(self) -> str:
         return "transkp" if self.settings.vectors else self.name
 
+    def estimate_cost(self, workload: Workload) -> Cost:
+        return replace(super().estimate_cost(workload), download_bytes={_GLOVE: _GLOVE_BYTES})
+
     def downloads(self) -> list[str]:
-        return ["GloVe (862 MB)"] if self.settings.download and self._lacks_vectors else []
+        return [_GLOVE] if self.settings.download and self._lacks_vectors else []
 
     def require(self) -> None:
         super().require()

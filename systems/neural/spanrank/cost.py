@@ -1,0 +1,33 @@
+"""The cost of spanrank, for a run's estimate. An unknown encoder is counted as the larger default one."""
+
+from dataclasses import replace
+
+from bench.core.cost import Cost, Shared, Size, Work, Workload
+
+from ...common import hub
+from ..costs import OVERLAP, PIECES_PER_WORD, Shape
+from .settings import SMALL_ENCODER, SpanRankSettings
+
+_LARGE = Shape(112e6, 150e6, layers=48, pieces_per_word=PIECES_PER_WORD, seconds_per_word=12e-6)
+_SMALL = replace(_LARGE, active=12e6, stored=23e6, layers=16)
+_COUNTING_SECONDS_PER_WORD = 4e-6
+
+
+def estimate(settings: SpanRankSettings, workload: Workload) -> Cost:
+    shape = _SMALL if hub.name_of(settings.weights) == SMALL_ENCODER else _LARGE
+
+    def opening(text: Size) -> Size:
+        return text.at_most(words_each=settings.training_windows * settings.context / PIECES_PER_WORD)
+
+    first = workload.domain.at_most(settings.first_documents) if settings.first_epochs else Size()
+    epochs = max(1, settings.second_epochs - settings.first_epochs) if first.words else settings.epochs
+    lexicon = Work((first + workload.train).words * _COUNTING_SECONDS_PER_WORD)
+    uncapped = settings.model_copy(update={"epoch_pieces": None})
+    stage = shape.training(uncapped, opening(first), Size(), settings.first_epochs)
+    return Cost(
+        shape.predicting(workload.test) * OVERLAP,
+        lexicon + shape.training(settings, opening(workload.train), workload.selection, epochs),
+        shape.bytes,
+        (Shared(f"first stage {settings} {workload.seed}", stage, shape.bytes),) if first.words else (),
+        hub.download_bytes(settings.weights),
+    )
