@@ -1,0 +1,16 @@
+"""Checking a file against the checksums that pin it."""
+
+import hashlib
+from pathlib import Path
+
+
+def mismatch(path: Path, git_blob: str | None, sha256: str | None) -> str | None:
+    """Say how the file differs from the checksums that are given, or return None if it has them."""
+    blob_header = b"blob %d\0" % path.stat().st_size
+    for expected, start in ((git_blob, lambda: hashlib.sha1(blob_header)), (sha256, hashlib.sha256)):
+        if expected:
+            with path.open("rb") as file:
+                found = hashlib.file_digest(file, start).hexdigest()
+            if found != expected.lower():
+                return f"its checksum is {found}, not {expected}"
+    return None
