@@ -100,8 +100,8 @@ def test_shared_material_excludes_every_test_set_of_the_domain_whichever_was_ask
 
 
 def test_a_large_split_is_learnt_from_only_where_a_system_declares_it():
-    write_dataset("data/kp20k", train=VALID[:40] + COPIES, valid=VALID[40:])
-    write_dataset("data/kdd", test=TEST)
+    write_dataset("data/kp20k", train=VALID[:40] + COPIES, valid=VALID[40:]).chmod(0o555)
+    write_dataset("data/kdd", test=TEST).parent.chmod(0o555)
     body = SPY.format(domain=False) + "learns_from = bench.LearnsFrom(large_splits=('kp20k',))"
     (result,) = bench.run(write_system(body), "kdd", data_dir="data", reports=None)
     (record,) = Store("results/local").cells()

@@ -7,23 +7,36 @@ from functools import cached_property
 from bench.core.documents import Example
 from bench.core.errors import InputError
 from bench.data import leakage
-from bench.data.cards import Card
-from bench.data.loader import DatasetLoader, Split
+from bench.data.cards import Card, bundled_cards
+from bench.data.copies import find_copies
+from bench.data.loader import DatasetLoader
+from bench.data.splits import Split, divide, examples_digest, shuffled
+from bench.data.streams import LargeSplit, StreamedExamples
 from bench.io import files
+from bench.io.cache import Cache
 
 VERSION = 1
 """Raised when a seed divides the documents differently."""
-SELECTION = 0.2
+_FOLD_SELECTION = 0.1
 
 
 @dataclass(frozen=True)
 class Fold:
-    train: tuple[Example, ...]
+    train: Sequence[Example]
+    """A large split is streamed from its file, so it should be iterated and not indexed or copied."""
     selection: tuple[Example, ...]
     test: tuple[int, ...]
     """Indices into the test split."""
     removed: int
     """How many learning documents were dropped as copies of test documents."""
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of what a system learns from. Folds that have the same one can share a model."""
+        train = self.train
+        if isinstance(train, StreamedExamples):
+            return files.digest(train.split.hash, sorted(train.dropped), examples_digest(self.selection))
+        return files.digest(examples_digest(train), examples_digest(self.selection))
 
 
 NO_FOLD = Fold((), (), (), 0)
@@ -35,24 +48,39 @@ class Learning:
 
     card: Card
     test: Split
-    split: Split | None
+    split: Split | LargeSplit | None
     selection: Split | None
+    withheld: tuple[Split, ...] = ()
+    """Other test splits that training must not see either."""
+    lacking: tuple[str, ...] = ()
+    """The names of those that it would withhold too, if the data folder had them."""
+    cache: Cache | None = None
 
     @classmethod
     def load(cls, loader: DatasetLoader, card: Card, large_splits: Collection[str] = ()) -> "Learning":
-        """A dataset in `large_splits` lends its train split, and its usual learning split then selects."""
-        learning = card.learning_split()
-        if learning and learning[0].name in large_splits:
-            return cls(card, loader.test(card), loader.split(learning[0], "train"), loader.split(*learning))
-        return cls(
-            card,
-            loader.test(card),
-            loader.split(*learning) if learning else None,
-            loader.split(card, card.selects_on) if card.selects_on else None,
-        )
+        """Load the splits. A dataset in `large_splits` lends its large one, and its usual one selects."""
+        owner = large_split_owner(card, large_splits)
+
+        def make() -> Learning:
+            test, learning = loader.test(card), card.learning_split()
+            required = [loader.split(other, "test") for other in card.withheld()]
+            # Without the test sets of all that share a large split, they can share one model too.
+            shared, lacking = loader.available((other, "test") for other in sharing(owner))
+            others = {split.hash: split for split in (*required, *shared) if split.hash != test.hash}
+            selecting = learning if owner else card.selection_split()
+            selection = selecting and loader.split(*selecting)
+            split = loader.large_split(owner) if owner else learning and loader.split(*learning)
+            return cls(card, test, split, selection, tuple(others.values()), tuple(lacking), loader.cache)
+
+        return loader.once(("learning", card.key, owner is not None), make)
+
+    @staticmethod
+    def at_hand(loader: DatasetLoader, card: Card) -> bool:
+        """Tell whether `load` would succeed without any download."""
+        return all(loader.local_path(*split) for split in learning_splits(card))
 
     @property
-    def sources(self) -> list[Split]:
+    def sources(self) -> list[Split | LargeSplit]:
         return [split for split in (self.split or self.test, self.selection) if split]
 
     @property
@@ -60,49 +88,73 @@ class Learning:
         return self.split.name if self.split else f"{self.card.folds}-fold cross-validation"
 
     @property
+    def skipped(self) -> list[str]:
+        """Describe the bad records that were left out of a large split."""
+        return [self.split.skipped] if isinstance(self.split, LargeSplit) and self.split.skipped else []
+
+    @property
     def fingerprint(self) -> str:
         hashes = [split.hash for split in (self.test, *self.sources)]
-        return files.digest(hashes, self.card.folds, VERSION, leakage.VERSION)
+        withheld = sorted(split.hash for split in self.withheld)
+        return files.digest(hashes, withheld, self.card.folds, VERSION, leakage.VERSION)
 
     def folds(self, seed: int) -> list[Fold]:
-        """Folds whose test parts cover the test split once."""
-        everything = range(len(self.test.examples))
-        if self.split:
-            return [self._fold(everything, seed)]
-        order = _shuffled(everything, seed, "folds")
-        return [
-            self._fold(part, seed) for n in range(self.card.folds) if (part := order[n :: self.card.folds])
-        ]
+        """Return folds whose test parts cover the test split once."""
+        if seed not in self._folds:
+            self._folds[seed] = [self._single(seed)] if self.split else self._cross_validated(seed)
+        return self._folds[seed]
 
     def whole(self, seed: int) -> Fold:
-        """The fold for a model that is to be used on new texts."""
-        return self.folds(seed)[0] if self.split else self._fold([], seed)
+        """Return the fold for a model that is to be used on new texts."""
+        return self.folds(seed)[0] if self.split else self._within_test([], self._dropped[0], seed)
 
-    def unseen(self) -> list[Example]:
-        """The learning split without its copies of test documents."""
-        return [e for e, copies in zip(self.sources[0].examples, self._copies[0], strict=True) if not copies]
+    def unseen(self) -> Sequence[Example]:
+        """Return the learning split without its copies of test documents."""
+        return self.sources[0].without(self._dropped[0])
 
     @cached_property
-    def _copies(self) -> list[list[set[int]]]:
-        """For each document of each source, the test documents that it is a copy of."""
-        held_out = leakage.HeldOut(example.document for example in self.test.examples)
-        return [[held_out.matches(e.document) for e in split.examples] for split in self.sources]
+    def _folds(self) -> dict[int, list[Fold]]:
+        return {}
 
-    def _fold(self, test: Sequence[int], seed: int) -> Fold:
-        tested = set(test)
-        candidates = [i for i in range(len(self.sources[0].examples)) if self.split or i not in tested]
+    @cached_property
+    def _dropped(self) -> list[frozenset[int]]:
+        """The indices in each source that no fold may learn from."""
+        held_out = (self.test, *self.withheld) if self.split else self.withheld
+        if not held_out:
+            return [frozenset()]
+        return [copies.dropped for copies in find_copies(self.sources, held_out, self.cache)]
+
+    def _single(self, seed: int) -> Fold:
+        test, source = range(len(self.test.examples)), self.sources[0]
         if self.selection:
-            parts = [(0, candidates), (1, list(range(len(self.selection.examples))))]
-        else:
-            # Dividing before removing copies lets datasets with one learning split share a model.
-            parts = [(0, part) for part in divide(candidates, seed, SELECTION if self.split else 0.1)]
-        train, selection = (
-            tuple(
-                self.sources[source].examples[i] for i in part if tested.isdisjoint(self._copies[source][i])
-            )
-            for source, part in parts
-        )
-        removed = sum(len(part) for _, part in parts) - len(train) - len(selection)
+            removed = sum(map(len, self._dropped))
+            return self._checked(self.unseen(), self.selection.without(self._dropped[1]), test, removed)
+        # Dividing before removing copies lets datasets with one learning split share a model.
+        return self._divided(divide(range(len(source.examples)), seed), self._dropped[0], test)
+
+    def _cross_validated(self, seed: int) -> list[Fold]:
+        examples, count = self.test.examples, self.card.folds
+        order = shuffled(range(len(examples)), seed, "folds")
+        parts = [order[number::count] for number in range(min(count, len(order)))]
+        held_out = [leakage.HeldOut(examples[index].document for index in part) for part in parts]
+        copies = leakage.screen(self.test.documents(), held_out).copies
+        return [
+            self._within_test(part, self._dropped[0].union(found), seed)
+            for part, found in zip(parts, copies, strict=True)
+        ]
+
+    def _within_test(self, test: Sequence[int], dropped: frozenset[int], seed: int) -> Fold:
+        others = sorted(set(range(len(self.test.examples))).difference(test))
+        return self._divided(divide(others, seed, _FOLD_SELECTION), dropped, test)
+
+    def _divided(self, parts: Sequence[Sequence[int]], dropped: frozenset[int], test: Sequence[int]) -> Fold:
+        examples = self.sources[0].examples
+        train, selection = (tuple(examples[at] for at in part if at not in dropped) for part in parts)
+        return self._checked(train, selection, test, sum(map(len, parts)) - len(train) - len(selection))
+
+    def _checked(
+        self, train: Sequence[Example], selection: tuple[Example, ...], test: Sequence[int], removed: int
+    ) -> Fold:
         if not train:
             raise InputError(
                 f"{self.card.name} leaves nothing to learn from ({removed} documents were dropped for having "
@@ -111,13 +163,26 @@ class Learning:
         return Fold(train, selection, tuple(sorted(test)), removed)
 
 
-def divide(indices: Sequence[int], seed: int, share: float = SELECTION) -> tuple[list[int], list[int]]:
-    """Those to train on, and the `share` that selects."""
-    order = _shuffled(indices, seed, "selection")
-    held = max(1, round(len(order) * share)) if len(order) > 1 else 0
-    return sorted(order[held:]), sorted(order[:held])
+def large_split_owner(card: Card, large_splits: Collection[str]) -> Card | None:
+    """Return the dataset whose large split is learnt from on this card, if any is."""
+    learning = card.learning_split()
+    if not learning or learning[0].name not in large_splits:
+        return None
+    learning[0].source("train")
+    return learning[0] if learning[0].is_large("train") and learning[1] != "train" else None
 
 
-def _shuffled(indices: Sequence[int], seed: int, purpose: str) -> list[int]:
-    # Ordering by a hash, unlike a random generator, is the same in every version of every library.
-    return sorted(indices, key=lambda index: files.digest(purpose, seed, index))
+def sharing(owner: Card | None) -> list[Card]:
+    """Return the benchmarks that learn from this dataset, which is one of them."""
+    if owner is None:
+        return []
+    benchmarks = (card for card in bundled_cards().values() if card.benchmark)
+    return [owner, *(card for card in benchmarks if (used := card.learning_split()) and used[0] == owner)]
+
+
+def learning_splits(card: Card, large_splits: Collection[str] = ()) -> list[tuple[Card, str]]:
+    """Return every split that `Learning.load` asks for."""
+    owner = large_split_owner(card, large_splits)
+    tests = [(other, "test") for other in (*card.withheld(), *sharing(owner))]
+    sources = [card.learning_split(), (owner, "train") if owner else card.selection_split()]
+    return [*tests, *filter(None, sources)]

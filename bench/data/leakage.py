@@ -1,76 +1,137 @@
 """Recognising a test document in training material, in any transcription."""
 
 import math
+import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple, NoReturn
 
 import regex
 
 from bench import text
 from bench.core.documents import Document
 
-VERSION = 1
+VERSION = 2
 """Raised when other documents are recognised, which makes all that was learnt stale."""
 
-_WORD = regex.compile(r"[\p{L}\p{N}\p{M}]+")
 _LENGTH = 6
 _SAMPLES = 24
 _SHARE = 0.5
+_SHORT = 4 * _LENGTH
+"""A text of fewer words is also known by its whole spelling."""
+_MOST_MATCHES = 50
+
+_BEYOND_ASCII = re.compile(r"[^\x00-\x7f]+")
+_NOT_WORD = regex.compile(r"[^\p{L}\p{N}\p{M}]")
+_ASCII_TO_SPACE = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256))
+
+
+class _Sampled(NamedTuple):
+    """The word sequences sampled from a held-out document, and how many of them make a copy."""
+
+    first: int
+    samples: tuple[int, ...]
+    needed: int
 
 
 class HeldOut:
     """A set of documents that no training may see.
 
     A document is one of them if it has the same title, ignoring case, spaces and punctuation, or holds half
-    of the six-word sequences sampled evenly from one of their texts. Sequences are kept as Python's hashes,
-    so the object is good only in the process that made it.
+    of the six-word sequences sampled evenly from one of their texts. Documents with one title or one text
+    share an entry, so that repeats cost neither time nor memory.
     """
 
     def __init__(self, documents: Iterable[Document]) -> None:
-        self._exact: dict[str, list[int]] = {}
-        self._samples: list[tuple[int, ...]] = []
+        self._spellings: dict[bytes, int] = {}
+        texts: dict[tuple[int, ...], _Sampled] = {}
         for index, document in enumerate(documents):
             title, body = _words(document.title), _words(document.body)
             for spelling in _spellings(title, body):
-                self._exact.setdefault(spelling, []).append(index)
+                self._spellings.setdefault(spelling, index)
             starts = range(0, len(body) - _LENGTH + 1, max(_LENGTH, len(body) // _SAMPLES))
-            self._samples.append(tuple({hash(tuple(body[at : at + _LENGTH])) for at in starts}))
+            samples = tuple(dict.fromkeys(hash(tuple(body[at : at + _LENGTH])) for at in starts))
+            needed = max(min(2, len(samples)) if len(body) >= _SHORT else 2, math.ceil(_SHARE * len(samples)))
+            texts.setdefault(samples, _Sampled(index, samples, needed))
+        uses = Counter(sample for samples in texts for sample in samples)
+        self.samples = frozenset(uses)
         # A copy has to hold one of a document's rarer samples, so only those are indexed. A copyright
         # line that all documents share then makes none of them a suspect.
-        uses = Counter(sample for samples in self._samples for sample in samples)
-        self._owners: dict[int, list[int]] = {}
-        for index, samples in enumerate(self._samples):
-            for sample in sorted(samples, key=uses.__getitem__)[
-                : max(0, len(samples) - _needed(samples) + 1)
-            ]:
-                self._owners.setdefault(sample, []).append(index)
+        self._owners: dict[int, list[_Sampled]] = {}
+        for samples, entry in texts.items():
+            for sample in sorted(samples, key=uses.__getitem__)[: max(0, len(samples) - entry.needed + 1)]:
+                self._owners.setdefault(sample, []).append(entry)
 
     def matches(self, document: Document) -> set[int]:
-        """The indices of the held-out documents that this one is a copy of."""
-        title, body = _words(document.title), _words(document.body)
-        words = title + body
-        sequences = set(map(hash, zip(*(words[offset:] for offset in range(_LENGTH)), strict=False)))
-        suspects = {owner for sample in self._owners.keys() & sequences for owner in self._owners[sample]}
-        same = {index for spelling in _spellings(title, body) for index in self._exact.get(spelling, ())}
-        return same | {
-            i
-            for i in suspects - same
-            if len(sequences.intersection(self._samples[i])) >= _needed(self._samples[i])
-        }
+        """Return the indices of some of the documents that this is a copy of, the earliest among them."""
+        return set(islice(self.originals(*_marks(document, self.samples)), _MOST_MATCHES))
+
+    def originals(self, spellings: list[bytes], samples: frozenset[int]) -> Iterator[int]:
+        """Yield the held-out documents that a document with these spellings and samples is a copy of."""
+        yield from (self._spellings[spelling] for spelling in spellings if spelling in self._spellings)
+        seen = set()
+        for sample in samples:
+            for entry in self._owners.get(sample, ()):
+                if entry.first not in seen:
+                    seen.add(entry.first)
+                    if len(samples.intersection(entry.samples)) >= entry.needed:
+                        yield entry.first
 
     def __contains__(self, document: Document) -> bool:
-        return bool(self.matches(document))
+        return next(self.originals(*_marks(document, self.samples)), None) is not None
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("HeldOut holds Python's hashes, and would recognise nothing in another process.")
 
 
-def _needed(samples: tuple[int, ...]) -> int:
-    return max(2, math.ceil(_SHARE * len(samples)))
+class Screened(NamedTuple):
+    documents: int
+    copies: list[list[int]]
+    """For each held-out set, the indices of the documents that are copies of one of its own."""
 
 
-def _words(passage: str) -> list[str]:
-    return _WORD.findall(text.normalise(passage))
+def screen(documents: Iterable[Document], held_out: Sequence[HeldOut]) -> Screened:
+    """Find the copies of several held-out sets in one pass over the documents."""
+    every = frozenset[int]().union(*(held.samples for held in held_out))
+    copies: list[list[int]] = [[] for _ in held_out]
+    index = -1
+    for index, document in enumerate(documents):
+        marks = _marks(document, every)
+        for held, found in zip(held_out, copies, strict=True):
+            if next(held.originals(*marks), None) is not None:
+                found.append(index)
+    return Screened(index + 1, copies)
 
 
-def _spellings(title: list[str], body: list[str]) -> set[str]:
-    # A text too short to sample is known by its whole spelling.
-    parts = [title, title + body] if len(body) < 4 * _LENGTH else [title]
-    return {"".join(part) for part in parts} - {""}
+def count_duplicates(documents: Sequence[Document]) -> int:
+    """Count the documents that are copies of another, leaving out the first of each kind."""
+    own = HeldOut(documents)
+    return len({max(at, other) for at, doc in enumerate(documents) for other in own.matches(doc) - {at}})
+
+
+def _marks(document: Document, samples: frozenset[int]) -> tuple[list[bytes], frozenset[int]]:
+    """Return what a document is recognised by: its spellings, and those of the samples that it holds."""
+    title, body = _words(document.title), _words(document.body)
+    words = title + body
+    sequences = zip(*(words[offset:] for offset in range(_LENGTH)), strict=False)
+    return _spellings(title, body), samples.intersection(map(hash, sequences))
+
+
+def _words(passage: str) -> list[bytes]:
+    """Split into runs of letters, digits and marks. Bytes do this several times as fast as a pattern."""
+    passage = text.normalise(passage)
+    if not passage.isascii():
+        passage = _BEYOND_ASCII.sub(lambda run: _spaced(run[0]), passage)
+    return passage.encode().translate(_ASCII_TO_SPACE).split()
+
+
+@lru_cache(maxsize=1 << 14)
+def _spaced(run: str) -> str:
+    return _NOT_WORD.sub(" ", run)
+
+
+def _spellings(title: list[bytes], body: list[bytes]) -> list[bytes]:
+    parts = [title, title + body] if len(body) < _SHORT else [title]
+    return [b"".join(part) for part in parts if part]

@@ -1,100 +1,81 @@
-"""The data folder: finding, downloading and reading splits, each once."""
+"""Finding, downloading and reading splits, each once."""
 
+import logging
 import os
-from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
+from typing import Any, TypeVar, cast
 
-from bench.core.documents import Example
-from bench.core.errors import InputError, UnavailableError, unknown
-from bench.data.cards import Card, Source, find_split_file
+from bench.core.documents import Document, Example
+from bench.core.errors import InputError, UnavailableError
+from bench.data import streams
+from bench.data.cards import Card
+from bench.data.copies import find_copies
 from bench.data.readers import read_examples
-from bench.io import cache, files
-from bench.text.languages import ENGLISH
+from bench.data.splits import SELECTION, Split, divide, examples_digest, shortfall
+from bench.data.storage import AbsentError, DataFolder, PendingDownloadError
+from bench.data.streams import LargeSplit
+from bench.io.cache import Cache, default_root
 
-COMPLETE = 0.95
-"""A split with less than this share of the documents on its card is partial."""
+__all__ = ["AbsentError", "DatasetLoader", "PendingDownloadError", "Split", "examples_digest", "shortfall"]
 
-
-class PendingDownloadError(UnavailableError):
-    """A split that a real run would try to download."""
-
-
-@dataclass(frozen=True)
-class Split:
-    name: str
-    """As `inspec/test`."""
-    examples: tuple[Example, ...]
-    expected: int | None
-
-    @cached_property
-    def hash(self) -> str:
-        return examples_digest(self.examples)
-
-    @cached_property
-    def commonest_id(self) -> tuple[str, int]:
-        return Counter(example.document.id for example in self.examples).most_common(1)[0]
-
-    @property
-    def shortfall(self) -> str | None:
-        return shortfall(self.name, len(self.examples), self.expected)
-
-
-def examples_digest(examples: Iterable[Example]) -> str:
-    """A hash of content alone, so that compressing or re-saving a file makes nothing stale."""
-    return files.digest([_content(example) for example in examples])
-
-
-def _content(example: Example) -> list[object]:
-    document, language = example.document, [example.language] * (example.language != ENGLISH)
-    return [document.id, *document.original, example.gold, example.stemmed, *language]
-
-
-def shortfall(name: str, found: int, expected: int | None) -> str | None:
-    """A description of a partial split, or None for a whole one."""
-    partial = expected is not None and found < COMPLETE * expected
-    return f"{name} has {found:,} of {expected:,} documents" if partial else None
+T = TypeVar("T")
+log = logging.getLogger("bench")
 
 
 class DatasetLoader:
-    def __init__(self, data_dir: str | Path | None = None, *, download: bool = True) -> None:
-        folder = data_dir or os.environ.get("BENCH_DATA_DIR") or cache.default_root() / "data"
+    """Gives cards their documents. With `download=False` it only notes what it would download."""
+
+    def __init__(
+        self, data_dir: str | Path | None = None, *, download: bool = True, cache: Cache | None = None
+    ) -> None:
+        folder = data_dir or os.environ.get("BENCH_DATA_DIR") or default_root() / "data"
         self.folder = Path(folder).expanduser().absolute()
         if self.folder.is_file():
             raise InputError(f"The data folder {self.folder} is a file. A single file goes in --datasets.")
         self.downloads = download
-        self._splits: dict[tuple[str, str], Split] = {}
-        self._missing: dict[tuple[str, str], UnavailableError] = {}
+        self.cache = cache or Cache(default_root())
+        self._storage = DataFolder(self.folder, downloads=download)
+        self._made: dict[Hashable, Any] = {}
+
+    def once(self, key: Hashable, make: Callable[[], T]) -> T:
+        """Return what `make` gave for this key before. What could not be had is not tried twice either."""
+        if key not in self._made:
+            try:
+                self._made[key] = make()
+            except UnavailableError as error:
+                self._made[key] = error
+        if isinstance(made := self._made[key], UnavailableError):
+            raise made
+        return cast("T", made)
 
     def local_path(self, card: Card, split: str) -> Path | None:
-        return _source(card, split).path or find_split_file(self.folder / card.name, split)
+        """Return the file that holds the split, if it is at hand."""
+        return self._storage.find(*_stored_as(card, split))
 
     def path(self, card: Card, split: str) -> Path:
-        """The split's file, downloaded if need be. A download that failed is not tried twice."""
-        if found := self.local_path(card, split):
-            return found
-        if (card.name, split) not in self._missing:
-            try:
-                return self._fetch(card, split)
-            except UnavailableError as error:
-                self._missing[card.name, split] = error
-        raise self._missing[card.name, split]
+        """Return the file that holds the split, downloaded if need be."""
+        card, split = _stored_as(card, split)
+        return self.once(
+            ("path", _key(card, split)),
+            lambda: (
+                self._storage.find(card, split)
+                or self._storage.fetch(card, split, lambda draft: self._validate(card, split, draft))
+            ),
+        )
+
+    def examples(self, card: Card, split: str) -> Iterator[Example]:
+        """Yield a split's examples, without holding them if the split is a large one."""
+        if card.is_large(split):
+            return self.large_split(card).read()
+        return iter(self.split(card, split).examples)
 
     def split(self, card: Card, split: str) -> Split:
-        path = self.path(card, split)
-        if (card.name, split) not in self._splits:
-            examples = tuple(read_examples(path, card))
-            if not examples:
-                raise InputError(f"{path} has no documents.")
-            self._splits[card.name, split] = Split(
-                f"{card.name}/{split}", examples, _source(card, split).documents
-            )
-        return self._splits[card.name, split]
+        return self.once(("split", _key(card, split)), lambda: self._read(card, split))
 
     def test(self, card: Card) -> Split:
-        """The test split, whose ids have to be distinct because predictions are joined on them."""
+        """Return the test split, whose ids have to be distinct because predictions are joined on them."""
         split = self.split(card, "test")
         identifier, count = split.commonest_id
         if count > 1:
@@ -104,59 +85,95 @@ class DatasetLoader:
             )
         return split
 
-    def pending(self) -> list[str]:
-        """The splits that were asked for and would have been downloaded."""
-        return [
-            "/".join(name) for name, why in self._missing.items() if isinstance(why, PendingDownloadError)
-        ]
+    def large_split(self, card: Card) -> LargeSplit:
+        """Return the card's large `train` split, whose bad records are left out and counted."""
 
-    def _fetch(self, card: Card, split: str) -> Path:
-        source, name = _source(card, split), f"{card.name}/{split}"
-        target = self.folder / card.name / f"{split}.jsonl"
-        if source.url is None:
-            raise UnavailableError(f"{name} is not in the data folder", f"Put it at {target}.")
-        remedy = f"Save {source.url} as {target}."
-        if not _writable(target):
-            raise UnavailableError(
-                f"{name} is not in the data folder, which is read-only",
-                f"{remedy} Or name a folder that can take downloads with --data-dir.",
+        def make() -> LargeSplit:
+            name, path, reading = f"{card.name}/train", self.path(card, "train"), card.reading("train")
+            stamp, survey = streams.stamp(path), streams.survey(name, path, reading, self.cache)
+            split = LargeSplit(
+                name, path, survey.hash, stamp, reading, survey, card.source("train").documents
             )
-        if not self.downloads:
-            raise PendingDownloadError(
-                f"{name} has not been downloaded", f"Run: bench data fetch {card.name}"
-            )
-        from bench.io.download import DownloadError, TransientError, download
+            if split.skipped:
+                log.warning("%s.", split.skipped)
+            return split
 
-        def validate(path: Path) -> None:
+        return self.once(("large", _key(card, "train")), make)
+
+    def available(self, wanted: Iterable[tuple[Card, str]]) -> tuple[list[Split], list[str]]:
+        """Return the distinct splits that can be had, and the names of those that the folder simply lacks.
+
+        A download that fails is an error, so that no run learns from less data by accident.
+        """
+        found, lacking = [], []
+        for card, split in {_key(*pair): pair for pair in wanted}.values():
             try:
-                found = sum(1 for _ in read_examples(path, card))
-            except InputError as error:
-                raise TransientError("what arrived is not a file of documents") from error
-            if short := shortfall("what arrived", found, source.documents or 1):
-                raise TransientError(short)
+                found.append(self.split(card, split))
+            except AbsentError:
+                lacking.append(f"{card.name}/{split}")
+        return found, lacking
 
-        try:
-            download(
-                source.url,
-                target,
-                git_blob=source.git_blob,
-                sha256=source.sha256,
-                commit=source.commit,
-                validate=validate,
+    def pending(self) -> dict[str, int | None]:
+        """Return the splits that were asked for and would have been downloaded, with their sizes in bytes."""
+        return dict(self._storage.pending.values())
+
+    def _read(self, card: Card, split: str) -> Split:
+        expected = card.source(split).documents
+        if card.validates:
+            return self._validation(card.name, card.validates)
+        path = self.path(card, split)
+        read = (
+            self.examples(card, split) if card.is_large(split) else read_examples(path, card.reading(split))
+        )
+        if not (examples := tuple(read)):
+            raise InputError(f"{path} has no documents.")
+        return Split(f"{card.name}/{split}", examples, expected)
+
+    def _validation(self, name: str, card: Card) -> Split:
+        """Return a dataset's validation documents, without any that is a copy of a real test document."""
+        whole = self.split(*card.validation_split())
+        tests = [self.split(other, "test") for other in card.withheld()]
+        (copies,) = find_copies([whole], tests, self.cache)
+        everything = range(len(whole.examples))
+        chosen = everything if card.selects_on else divide(everything, 0, purpose="validation")[1]
+        kept = {index: whole.examples[index] for index in chosen if index not in copies.dropped}
+        if not kept:
+            raise InputError(
+                f"{whole.name} has too few documents besides copies of test ones to validate on."
             )
-        except DownloadError as error:
-            raise UnavailableError(f"{name} could not be downloaded: {error}", remedy) from error
-        return target
+        if whole.commonest_id[1] > 1:
+            # Only test splits have to have distinct ids, so these are known by their positions.
+            kept = {at: replace(e, document=_renamed(e, str(at))) for at, e in kept.items()}
+        share = 1 if card.selects_on else SELECTION
+        expected = round(whole.expected * share) if whole.expected and whole.shortfall else None
+        return Split(name, tuple(kept.values()), expected)
+
+    def _validate(self, card: Card, split: str, draft: Path) -> None:
+        """Refuse a download that is not the split. What this reads of a large one is cached for later."""
+        from bench.io.download import ContentError
+
+        reading = card.reading(split)
+        try:
+            if card.is_large(split):
+                found = streams.survey(f"{card.name}/{split}", draft, reading, self.cache).documents
+            else:
+                found = sum(1 for _ in read_examples(draft, reading))
+        except InputError as error:
+            fault = str(error).replace(f"{draft.parent}{os.sep}", "").rstrip(".")
+            raise ContentError(f"what arrived is not a file of documents ({fault})") from error
+        if short := shortfall("what arrived", found, card.source(split).documents or 1):
+            raise ContentError(short)
 
 
-def _source(card: Card, split: str) -> Source:
-    for name, source in card.splits.items():
-        if name == split:
-            return source
-    raise unknown(f"split of {card.name}", split, card.splits)
+def _renamed(example: Example, identifier: str) -> Document:
+    return Document(identifier, *example.document.original)
 
 
-def _writable(path: Path) -> bool:
-    # os.access lets root write anywhere, but a folder without write bits is meant to stay as it is.
-    folder = next(parent for parent in path.parents if parent.exists())
-    return os.access(folder, os.W_OK) and bool(folder.stat().st_mode & 0o222)
+def _stored_as(card: Card, split: str) -> tuple[Card, str]:
+    card.source(split)
+    return card.validates.validation_split() if card.validates else (card, split)
+
+
+def _key(card: Card, split: str) -> tuple[str, str]:
+    """Identify a split's documents, which do not depend on what the card is trained on."""
+    return card.model_copy(update={"lender": None}).key if card.lender else card.key, split
