@@ -87,7 +87,7 @@ def test_an_untidy_text_gives_the_phrases_of_the_clean_one(system):
 @pytest.mark.parametrize("ending", ["erosion", "erosion?", "vitamin D", "the U.S", "the U.S.", "Jan"])
 @pytest.mark.parametrize("opening", ["Storm", "storm"])
 def test_no_phrase_leaves_its_title_or_paragraph(system, ending, opening):
-    first, second = f"Coastal {ending}", f"{opening} surges damage beaches."
+    first, second = f"Coastal {ending}", f"{opening} surges hit the beach."
     for document in (bench.Document(title=first, body=second), bench.Document(body=f"{first}\n\n{second}")):
         found = [phrase.text.lower() for phrase in system.extract(document, 50)]
         assert found
@@ -152,12 +152,18 @@ def test_yake_and_rakun_give_their_packages_lists():
 def test_tfidf_learns_from_a_stream_of_text_in_bounded_memory(monkeypatch):
     monkeypatch.setattr("bench.systems.classical.tfidf._MOST_KEYS", 20)
     system = bench.load_system("tfidf")
-    bodies = ["海藻林恢复得很快", *(f"kelp, word{number}" for number in range(198))]
+    bodies = ["海藻林恢复得很快", *(f"kelp, word{number}" for number in range(197))]
     system.fit_text(bench.Document(body=body) for body in bodies)
     assert len(system.frequencies.counts) <= 20
     assert dict(system.extract("kelp, reef")) == pytest.approx(
-        {"reef": math.log2(200), "kelp": math.log2(200 / 199)}
+        {"reef": math.log2(200), "kelp": math.log2(200 / 198)}
     )
+
+
+def test_tfidf_that_has_learnt_from_one_text_ranks_it_by_count():
+    system, document = bench.load_system("tfidf"), bench.Document(body="A reef, some kelp, more kelp.")
+    system.fit_text([document])
+    assert [phrase.text for phrase in system.extract(document)] == ["kelp", "reef"]
 
 
 def test_tfidf_is_count_times_smoothed_idf(tmp_path):

@@ -18,6 +18,9 @@ PEERS = {
     "maui": ({"inspec": 0.206, "krapivin": 0.199, "semeval": 0.242}, 0),
     "textrank": ({"inspec": 0.396, "krapivin": 0.157, "semeval": 0.223, "nus": 0.190, "duc": 0.196}, 0.03),
     "singlerank": ({"inspec": 0.399, "krapivin": 0.182, "semeval": 0.261, "nus": 0.230, "duc": 0.262}, 0.03),
+    "positionrank": ({"inspec": 0.372}, 0),
+    "topicrank": ({"inspec": 0.318}, 0),
+    "multipartiterank": ({"inspec": 0.329}, 0),
     "yake": ({"inspec": 0.225, "krapivin": 0.161, "semeval": 0.253, "nus": 0.255, "duc": 0.149}, 0.005),
     "rakun": ({"inspec": 0.229, "krapivin": 0.161, "semeval": 0.173, "nus": 0.167, "duc": 0.155}, 0.005),
 }

@@ -92,10 +92,11 @@ def _join(title: str, body: str) -> str:
 
 def _overlong_run(passage: str) -> int:
     """Measure the longest run with no space, if it is over the limit. Unspaced scripts are exempt."""
-    if (
-        len(passage) <= MAX_TOKEN_CHARACTERS
-        or max(map(len, passage.split()), default=0) <= MAX_TOKEN_CHARACTERS
-    ):
+    if len(passage) <= MAX_TOKEN_CHARACTERS:
+        return 0
+    # Such a run covers one of these windows, so a space in each rules it out.
+    half = MAX_TOKEN_CHARACTERS // 2
+    if all(passage.find(" ", at, at + half) >= 0 for at in range(0, len(passage) - half + 1, half)):
         return 0
     longest = max(map(len, _UNBROKEN.findall(passage)), default=0)
     return longest if longest > MAX_TOKEN_CHARACTERS else 0

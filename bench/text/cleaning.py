@@ -7,10 +7,10 @@ from functools import lru_cache
 from operator import attrgetter
 from typing import NamedTuple
 
-from bench.text.rules import Reading, Rule
+from bench.text.rules import ORDINARY, Reading, Rule
 
-_SUSPECT = re.compile(r"[^ !-#%'-;=-Z\]-~]")
-"""Anything but printable ASCII, and the characters `$&<[\\`. A text with none of these is clean."""
+_SUSPECT = re.compile(rf"[^ !-#%'-;=-Z\]-~{ORDINARY}]")
+"""A text is clean if it has only ordinary characters and printable ASCII other than `$&<[\\`."""
 _ROUNDS = 4
 """One rule can uncover work for an earlier one, as in "&amp;lt;i&amp;gt;"."""
 

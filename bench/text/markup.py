@@ -88,5 +88,5 @@ LATEX = (
     rule("\\", rf"\\({'|'.join(_GREEK_LETTERS)})(?![A-Za-z])", lambda match, _: _GREEK_LETTERS[match[1]]),
     rule("\\", r"\\(?<inside>[&%_])", _inside),
     # The dollar signs of a formula cling to it, which those of "$5 or $6" do not.
-    rule("$", r"(?<![\w$\\])\$(?<inside>[^\s$](?:[^$\n]{0,200}[^\s$\\])?)\$(?![\w$])", _inside),
+    rule("$", r"\$(?<![\w$\\].)(?<inside>[^\s$](?:[^$\n]{0,200}[^\s$\\])?)\$(?![\w$])", _inside),
 )

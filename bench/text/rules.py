@@ -13,6 +13,9 @@ MASKED_NUMBER = "#"
 LEFTOVER = r"\\[A-Za-z]+|(?<![\p{L}\p{N}])&[A-Za-z]\w{1,30};"
 """The LaTeX commands and unknown entities that cleaning leaves, which are never words of a phrase."""
 
+ORDINARY = "¡-§°±¿-ʯΑ-Ωα-ωЀ-ѿ–—‘’“”„•…€、。一-鿿，：；！？（）"
+"""Ranges of common characters beyond ASCII that no rule is about."""
+
 Match = Any
 """A match of the `regex` package, which has no type annotations."""
 

@@ -7,9 +7,11 @@ from functools import lru_cache
 import regex
 
 from bench.text.lexicon import is_english_word
-from bench.text.rules import Match, Reading, rule
+from bench.text.rules import ORDINARY, Match, Reading, rule
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029]")
+_UNUSUAL = re.compile(rf"[^\x00-\x7f{ORDINARY}]")
+_BLANK_LINE = re.compile(r"\n[ \t]*+\n")
 _LINE_ENDS = {"\r\n": "\n", "\r": "\n", "\x0b": "\n", "\x85": "\n", "\u2028": "\n", "\u2029": "\n\n"}
 _SPACING_ACCENTS = {"¨": "\u0308", "´": "\u0301", "ˆ": "\u0302", "˜": "\u0303"}
 _EMOJI = r"[\p{Emoji_Presentation}[\p{Extended_Pictographic}--[\x00-\u25ff]]]"
@@ -17,8 +19,9 @@ _RAISED = "[⁰¹²³⁴-⁹]"
 _CONJUNCTIONS = frozenset({"and", "or", "und", "oder"})
 
 
-def _beyond_ascii(passage: str) -> bool:
-    return not passage.isascii()
+@lru_cache(maxsize=1)
+def _has_unusual(passage: str) -> bool:
+    return not passage.isascii() and bool(_UNUSUAL.search(passage))
 
 
 def _dropped(match: Match, _: Reading) -> str:
@@ -69,32 +72,32 @@ CHARACTERS = (
         "\xad", r"(?:(?<=\w)-)?\xad[ \t]*+\n[ \t]*+(?=\w)", lambda match, _: "-" if match[0][0] == "-" else ""
     ),
     rule("\u200b", r"(?<=\w)\u200b++(?=\w)", _zero_width_space, ambiguous=True),
-    rule(_beyond_ascii, r"\p{Default_Ignorable_Code_Point}++", ""),
-    rule(_beyond_ascii, r"[\p{Zs}--[ ]]", " "),
-    rule(_beyond_ascii, "[\u2010\u2011]", "-"),
-    rule(_beyond_ascii, "[\ufb00-\ufb06]", lambda match, _: unicodedata.normalize("NFKC", match[0])),
+    rule(_has_unusual, r"\p{Default_Ignorable_Code_Point}++", ""),
+    rule(_has_unusual, r"[\p{Zs}--[ ]]", " "),
+    rule(_has_unusual, "[\u2010\u2011]", "-"),
+    rule(_has_unusual, "[\ufb00-\ufb06]", lambda match, _: unicodedata.normalize("NFKC", match[0])),
     rule(
-        _beyond_ascii,
+        _has_unusual,
         r"(?<=\p{L})([¨´ˆ˜])([aeiouı]|(?<=˜)n)",
         lambda match, _: match[2].replace("ı", "i") + _SPACING_ACCENTS[match[1]],
     ),
     rule(
-        lambda passage: not unicodedata.is_normalized("NFC", passage),
+        lambda passage: _has_unusual(passage) and not unicodedata.is_normalized("NFC", passage),
         r"(?![\x00-\x7f]{2})\X",
         lambda match, _: unicodedata.normalize("NFC", match[0]),
     ),
 )
 
 MARKS = (
-    rule(_beyond_ascii, r"[™®℠]++|(?<=[\w.,;:])[©†‡]++", _dropped),
-    rule(_beyond_ascii, rf"(?<=\w){_EMOJI}++|{_EMOJI}++(*SKIP)(?=\w)", _dropped),
+    rule(_has_unusual, r"[™®℠]++|(?<=[\w.,;:])[©†‡]++", _dropped),
+    rule(_has_unusual, rf"(?<=\w){_EMOJI}++|{_EMOJI}++(*SKIP)(?=\w)", _dropped),
     rule(
-        _beyond_ascii,
+        _has_unusual,
         rf"(?={_RAISED})(?<=(?<word>\p{{L}}{{1,3}})|\p{{L}}[.,;:](?<word>)){_RAISED}++(?:[,˒–-]{_RAISED}++)*+(?![⁺⁻])",
         _raised_number,
         ambiguous=True,
     ),
-    rule("[", r"(?=\[)(?<=\p{L}{3}|\p{L}[.,;:])(?:\[[0-9]{1,3}\])++", _dropped),
+    rule("[", r"\[(?<=\p{L}{3}.|\p{L}[.,;:].)[0-9]{1,3}\](?:\[[0-9]{1,3}\])*+", _dropped),
 )
 
 LINES = (
@@ -105,5 +108,5 @@ LINES = (
         ambiguous=True,
     ),
     # No system crosses a full stop. That of "U.S." belongs to its word, so a second one follows it.
-    rule("\n", r"(?<=[^\s.!?:;。！？]|\.\p{L}\.)(?=[ \t]*+\n[ \t]*+\n\s*+\S)", "."),
+    rule(_BLANK_LINE.search, r"(?<=[^\s.!?:;。！？]|\.\p{L}\.)(?=[ \t]*+\n[ \t]*+\n\s*+\S)", "."),
 )

@@ -1,6 +1,7 @@
 """TF×IDF."""
 
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 
 from bench import Document, Training
@@ -10,7 +11,7 @@ from ..common.frequencies import Frequencies
 from ..common.ranker import Ranker
 from ..common.words import lacks_spaces
 
-_MOST_KEYS = 500_000
+_MOST_KEYS = 300_000
 """About 10,000 abstracts have this many n-grams. A larger collection takes no more memory."""
 
 
@@ -50,7 +51,8 @@ class TfIdf(FrequencyRanker):
     version = 2
 
     def fit_text(self, documents: Iterable[Document]) -> None:
-        self._frequencies = Frequencies.count(self._keys(documents), most=_MOST_KEYS)
+        # One empty document more leaves some weight to a phrase that all have, as each has in a single text.
+        self._frequencies = Frequencies.count(chain(self._keys(documents), [()]), most=_MOST_KEYS)
 
     def weigh(self, candidates: Candidates) -> list[float]:
         return self.frequencies.tfidf(candidates)

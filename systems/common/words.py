@@ -12,6 +12,7 @@ from bench.text.keys import chunk_stems
 from bench.text.languages import ENGLISH, UNSPACED
 from bench.text.memo import Memo
 from bench.text.rules import LEFTOVER
+from bench.text.stemmers import stemmer
 
 _ABBREVIATION = regex.compile(
     r"\W*(?:(?:\p{L}\.){2,}|\p{Lu}\.|(?i:mr|mrs|ms|dr|prof|st|vs|cf|al|fig|eq|sen|rep|gov|gen|lt|jr|inc)\.)"
@@ -50,18 +51,22 @@ class Token(NamedTuple):
 def _chunk_tokens(pattern: str, language: str) -> Memo[tuple[Token, ...]]:
     """Map each run of characters with no white space to its tokens."""
     find, stems = regex.compile(rf"{LEFTOVER}|{pattern}|\S").findall, chunk_stems(language)
+    stem = stemmer(language)
 
     def split_chunk(chunk: str) -> tuple[Token, ...]:
         if chunk.isascii() and chunk.isalnum():
-            return (Token(chunk, chunk.lower(), stems[chunk][0], True, False),)
-        parts = find(chunk)
+            return (Token(chunk, chunk.lower(), stem(chunk.lower()), True, False),)
         final = bool(_SENTENCE_END.search(chunk)) and not _ABBREVIATION.fullmatch(chunk)
+        if chunk[-1] in ".,;:)" and chunk[:-1].isalpha():  # Most often, the word has been met by itself.
+            return (*memo[chunk[:-1]], Token(chunk[-1], chunk[-1], chunk[-1], False, final))
+        parts = find(chunk)
         return tuple(
             Token(part, text.normalise(part), " ".join(stems[part]), at == 0, final and at == len(parts) - 1)
             for at, part in enumerate(parts)
         )
 
-    return Memo(split_chunk)
+    memo = Memo(split_chunk)
+    return memo
 
 
 def split_words(passage: str, language: str = ENGLISH) -> list[Token]:
@@ -79,6 +84,8 @@ def split_compounds(passage: str, language: str = ENGLISH) -> list[Token]:
 
 def has_letters(token_text: str) -> bool:
     """Tell a word from a number, punctuation, markup, an address, or a character of an unspaced script."""
+    if token_text.isascii() and token_text.isalpha():
+        return True
     return any(map(str.isalpha, token_text)) and not _NO_WORD.match(token_text)
 
 
