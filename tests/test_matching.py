@@ -26,6 +26,7 @@ PRESENT = [
     ("Glidex coatings last.", "Glidex® coatings"),
     ("Coral¹˒² bleaching† events", "coral bleaching events"),
     ("Coral[12] bleaching<sup>3</sup> events", "coral bleaching events"),
+    ("1️⃣Coralᵃ bleaching", "coral bleaching"),
     ("AI¹ systems", "AI systems"),
     ("Of CO₂ per km² of Ca²⁺", "CO2 per km2 of Ca2"),
     ("İzmir ferries run.", "izmir ferries"),

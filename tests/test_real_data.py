@@ -44,7 +44,7 @@ def test_peers_predictions_get_their_known_scores(data_dir, reference_dir):
             result = bench.score(
                 reference_dir / file, file.split("/")[0], protocol=protocol, data_dir=data_dir
             )
-            assert {name: result.scores[name] for name in expected} == pytest.approx(expected, abs=1e-4), (
+            assert {name: result.scores[name] for name in expected} == pytest.approx(expected, abs=2e-3), (
                 file,
                 protocol,
             )

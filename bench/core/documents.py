@@ -28,7 +28,7 @@ class _CleanedField:
         return "" if document is None else text.clean(getattr(document, self._stored))
 
     def __set__(self, document: object, given: str) -> None:
-        object.__setattr__(document, self._stored, given)
+        object.__setattr__(document, self._stored, given or "")
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ _BLANK_LINE = re.compile(r"\n[ \t]*+\n")
 _LINE_ENDS = {"\r\n": "\n", "\r": "\n", "\x0b": "\n", "\x85": "\n", "\u2028": "\n", "\u2029": "\n\n"}
 _SPACING_ACCENTS = {"¨": "\u0308", "´": "\u0301", "ˆ": "\u0302", "˜": "\u0303"}
 _EMOJI = r"[\p{Emoji_Presentation}[\p{Extended_Pictographic}--[\x00-\u25ff]]]"
-_RAISED = "[⁰¹²³⁴-⁹]"
+_RAISED = "[⁰¹²³⁴-⁹ᵃᵇᶜᵈᵉᶠ]"
 _CONJUNCTIONS = frozenset({"and", "or", "und", "oder"})
 
 
@@ -90,6 +90,7 @@ CHARACTERS = (
 
 MARKS = (
     rule(_has_unusual, r"[™®℠]++|(?<=[\w.,;:])[©†‡]++", _dropped),
+    rule("\u20e3", r"[0-9#*]\u20e3", _dropped),  # A keycap is an emoji made with a combining mark.
     rule(_has_unusual, rf"(?<=\w){_EMOJI}++|{_EMOJI}++(*SKIP)(?=\w)", _dropped),
     rule(
         _has_unusual,
