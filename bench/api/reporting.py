@@ -1,153 +1,129 @@
-"""Reading a results folder: reports and comparisons."""
+"""Reports and comparisons from a results folder."""
 
-import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from bench.core import defaults, devices
+from bench import papers
+from bench.core import defaults
 from bench.core.documents import Example
-from bench.core.errors import InputError, unknown
-from bench.data.cards import Card, bundled_cards
+from bench.core.errors import BenchError, InputError, unknown
+from bench.core.labels import split_commas
+from bench.data.cards import Card, bundled_cards, find_card
 from bench.data.loader import DatasetLoader
 from bench.io.cache import Cache
-from bench.reporting import comparison
+from bench.reporting import comparison, ownership
 from bench.reporting.freshness import unless_fresh
-from bench.reporting.papers import paper_tables
-from bench.reporting.result_set import ResultSet, latest_profile
-from bench.results import legacy_scored
+from bench.results.result_set import ResultSet
+from bench.results.rows import Row, qualified
 from bench.results.scored import Result, Scorer
-from bench.results.store import Store
+from bench.results.store import DamagedError, Store
 from bench.running import request
 from bench.running.run import check_seeds
 from bench.scoring.metric import Metric
 from bench.scoring.protocols import Protocol, find_protocol
-from bench.scoring.selection import Metrics, find_metrics
+from bench.scoring.selection import Metrics, find_metric, find_metrics, is_built_in
+
+Folders = str | Path | Iterable[str | Path]
 
 
 def report(
-    results: str | Path = defaults.RESULTS,
+    results: Folders = defaults.RESULTS,
     reports: str | Path | None = defaults.REPORTS,
     *,
     profile: str | None = None,
     protocol: str = "present",
     gold: str | None = None,
+    metrics: Metrics | None = None,
     pair: str | Sequence[str] | None = None,
     data_dir: str | Path | None = None,
     datasets: request.Datasets | None = None,
 ) -> list[Result]:
-    """Rebuild the reports from a results folder. The profile defaults to that of the newest cell.
+    """Rebuild the tables, figures and pages from stored results, and return the scores of their cells.
 
-    Only the explorer needs texts. It finds them in `data_dir`, and a user's own at the paths in `datasets`.
+    Args:
+        results: A results folder, or several to show side by side.
+        reports: The folder to write to, or None to write nothing.
+        profile: Whose cells to show: "paper", "cpu" or "smoke". The default is the newest cell's.
+        protocol: The name of a scoring protocol.
+        gold: "present", "absent" or "all". The default is the protocol's.
+        metrics: The metrics of the returned scores and the summary. The first is also the explorer's.
+        pair: The two systems of the figures that compare two.
+        data_dir: Where the benchmarks' texts are. Only the explorer needs them.
+        datasets: The paths of your own datasets, for the explorer.
+
+    Example:
+        for result in bench.report("results/reference", None, metrics=["F1@T", "MRR"]):
+            print(result.system, result.dataset, result.scores)
     """
-    rules, result_set = find_protocol(protocol, gold), open_result_set(results, profile)
-    if reports is not None:
-        cards = [wanted.item for wanted in request.resolve_datasets(datasets)] if datasets else []
-        _write_report(result_set, rules, reports, read_pair(pair), DatasetLoader(data_dir), cards)
-    return [Scorer(Store(results)).result(record, rules, result_set.profile) for record in result_set.cells]
+    result_set = open_result_set(results, profile)
+    wanted = check_reports(
+        reports, None, protocol=protocol, gold=gold, metrics=metrics, pair=pair, labels=result_set.labels
+    )
+    cards = [each.item for each in request.resolve_datasets(datasets)] if datasets else []
+    _write_report(wanted, result_set, DatasetLoader(data_dir), cards)
+    metrics = wanted.metrics or find_metrics()
+    return [
+        replace(
+            cell.scorer.result(cell.record, wanted.protocol, result_set.profile, metrics),
+            system=label,
+            dataset=qualified(row.dataset, row.variant),
+        )
+        for row in result_set.rows
+        for label in result_set.labels
+        for cell in row.cells.get(label, ())
+    ]
 
 
 def compare(
     first: str,
     second: str,
-    results: str | Path = defaults.RESULTS,
+    results: Folders = defaults.RESULTS,
     *,
     datasets: str | Iterable[str] | None = None,
-    metric: str = "F1@10",
+    metric: str | type[Metric] | Metric = "F1@10",
     profile: str | None = None,
     protocol: str = "present",
     gold: str | None = None,
     seed: int = 0,
 ) -> list[comparison.Comparison]:
-    """A paired bootstrap test of two systems in a results folder, on each dataset that both have."""
+    """Test whether two systems differ, by a paired bootstrap on each dataset that both were run on.
+
+    Args:
+        first: A system's label in the results.
+        second: Another system's label.
+        results: A results folder, or several.
+        datasets: The names or groups of the datasets to test on. The default is all that both have.
+        metric: The metric to compare. It is an error if either system's predictions cannot answer it.
+        profile: Whose cells to use. The default is the newest cell's.
+        protocol: The name of a scoring protocol.
+        gold: "present", "absent" or "all". The default is the protocol's.
+        seed: The seed of the resampling.
+
+    Example:
+        for found in bench.compare("maui", "kea", "results/reference", metric="F1@5"):
+            print(found.dataset, found.difference, found.significant)
+    """
     check_seeds([seed])
-    rules, result_set = find_protocol(protocol, gold), open_result_set(results, profile)
-    return comparison.compare(result_set, (first, second), rules, metric, request.names(datasets or ()), seed)
-
-
-def update_reports(
-    scorer: Scorer,
-    profile: str,
-    rules: Protocol,
-    reports: str | Path,
-    pair: tuple[str, str] | None,
-    loader: DatasetLoader,
-    cards: Sequence[Card],
-    cache: Cache,
-) -> None:
-    """Write the reports after a run, unless they are already what would be written."""
-
-    def write() -> None:
-        _write_report(
-            ResultSet(legacy_scored.Scorer(scorer.store), scorer.store.cells(), profile),
-            rules,
-            reports,
-            pair,
-            loader,
-            cards,
-        )
-
-    # The explorer shows the texts that are at hand.
-    at_hand = [name for name, card in bundled_cards().items() if loader.local_path(card, "test")]
-    inputs = [profile, rules.signature(), pair, str(loader.folder), at_hand, [repr(card) for card in cards]]
-    unless_fresh(write, inputs, scorer.store.folder, Path(reports).expanduser(), cache)
-
-
-def _write_report(
-    result_set: ResultSet,
-    rules: Protocol,
-    reports: str | Path,
-    pair: tuple[str, str] | None,
-    loader: DatasetLoader,
-    cards: Iterable[Card],
-) -> None:
-    from bench.reporting.report import write_report  # It brings in matplotlib, which takes a second.
-
-    known = bundled_cards() | {card.name: card for card in cards}
-    for label in pair or ():
-        if label not in (names := [*result_set.labels, *paper_tables()["table2"].columns]):
-            raise unknown("system for --pair", label, dict.fromkeys(names))
-
-    def texts(name: str, data_hash: str) -> Sequence[Example] | None:
-        with suppress(InputError):
-            if name in known and loader.local_path(known[name], "test"):
-                test = loader.test(known[name])
-                return test.examples if test.hash == data_hash else None
-        return None
-
-    write_report(result_set, rules, Path(reports).expanduser(), pair, texts)
-
-
-def read_pair(pair: str | Sequence[str] | None) -> tuple[str, str] | None:
-    # A comma between brackets belongs to a column's settings.
-    names = re.split(r",(?![^\[]*\])", pair) if isinstance(pair, str) else pair
-    if names is not None and len(names) != 2:
-        raise InputError(f"--pair takes two systems, as in yake,tfidf, not {pair!r}.")
-    return None if names is None else (names[0].strip(), names[1].strip())
-
-
-def open_result_set(results: str | Path, profile: str | None) -> ResultSet:
-    store = Store(results)
-    records = store.cells()
-    return ResultSet(
-        legacy_scored.Scorer(store),
-        records,
-        devices.resolve_profile(profile or latest_profile(records), None),
-    )
+    rules, measure, names = find_protocol(protocol, gold), find_metric(metric), listed(datasets)
+    return comparison.compare(open_result_set(results, profile), (first, second), rules, measure, names, seed)
 
 
 @dataclass(frozen=True)
 class ReportRequest:
+    """The options of scoring and reports, once they are checked."""
+
     folder: Path | None
     protocol: Protocol
+    gold: str | None
     metrics: list[Metric] | None
     pair: tuple[str, str] | None
 
 
 def check_reports(
     reports: str | Path | None,
-    results: str | Path,
+    results: str | Path | None,
     *,
     protocol: str = "present",
     gold: str | None = None,
@@ -155,9 +131,12 @@ def check_reports(
     pair: str | Sequence[str] | None = None,
     labels: Iterable[str] = (),
 ) -> ReportRequest:
-    folder = None if reports is None else Path(reports).expanduser()
-    chosen = None if metrics is None else find_metrics(metrics)
-    return ReportRequest(folder, find_protocol(protocol, gold), chosen, read_pair(pair))
+    """Find every mistake in these options before any work. `labels` are those that a run will add."""
+    rules, folder = find_protocol(protocol, gold), None if reports is None else Path(reports).expanduser()
+    if folder:
+        ownership.require_free(folder, papers.catalogue().file_names())
+    rivals = None if pair is None else _read_pair(pair, results, labels)
+    return ReportRequest(folder, rules, gold, None if metrics is None else find_metrics(metrics), rivals)
 
 
 def refresh_reports(
@@ -168,5 +147,68 @@ def refresh_reports(
     cards: Sequence[Card],
     cache: Cache,
 ) -> None:
-    if wanted.folder:
-        update_reports(scorer, profile, wanted.protocol, wanted.folder, wanted.pair, loader, cards, cache)
+    """Write the reports after a run, unless they are already what would be written."""
+    if wanted.folder is None:
+        return
+
+    def write() -> None:
+        _write_report(wanted, ResultSet([scorer], profile, list(papers.catalogue().names)), loader, cards)
+
+    metrics = wanted.metrics or []
+    if not all(map(is_built_in, metrics)):  # What a user's metric depends on is not known.
+        write()
+        return
+    # The explorer shows the texts that are at hand.
+    at_hand = [name for name, card in bundled_cards().items() if loader.local_path(card, "test")]
+    options = [profile, repr(wanted.protocol), wanted.gold, wanted.pair, [m.name + m.signature for m in metrics]]
+    inputs = [options, str(loader.folder), at_hand, [repr(card) for card in cards]]
+    unless_fresh(write, inputs, scorer.store.folder, wanted.folder, cache)
+
+
+def open_result_set(results: Folders, profile: str | None) -> ResultSet:
+    folders = [results] if isinstance(results, str | Path) else list(results)
+    if not folders:
+        raise InputError("No results folder was named.")
+    return ResultSet([Scorer(Store(folder)) for folder in folders], profile, list(papers.catalogue().names))
+
+
+def listed(names: str | Path | Iterable[str | Path] | None) -> list[str]:
+    """Read a list of names, or names with commas between them."""
+    if isinstance(names, str | Path):
+        return split_commas(names) if isinstance(names, str) else [str(names)]
+    return list(map(str, names or ()))
+
+
+def _read_pair(pair: str | Sequence[str], results: str | Path | None, labels: Iterable[str]) -> tuple[str, str]:
+    names = listed(pair)
+    if len(names) != 2:
+        raise InputError(f"--pair takes two systems, as in yake,tfidf, not {pair!r}.")
+    known = [*labels, *papers.catalogue().published_systems()]
+    if results and not set(names) <= set(known):
+        with suppress(DamagedError):
+            known += [record.label for record in Store(results).cells()]
+    for name in names:
+        if name not in known:
+            raise unknown("system for --pair", name, dict.fromkeys(known))
+    return names[0], names[1]
+
+
+def _write_report(
+    wanted: ReportRequest, result_set: ResultSet, loader: DatasetLoader, cards: Sequence[Card]
+) -> None:
+    if wanted.folder is None:
+        return
+    from bench.reporting.context import Context
+    from bench.reporting.report import write_report
+
+    def texts(row: Row) -> Sequence[Example] | None:
+        bundled = [find_card(row.dataset)] if row.dataset in bundled_cards() else []
+        for card in (card for card in (*cards, *bundled) if card.name == row.dataset):
+            with suppress(BenchError):
+                at_hand = card.validates or loader.local_path(card, "test")
+                if at_hand and row.record and (test := loader.test(card)).hash == row.record.data_hash:
+                    return test.examples
+        return None
+
+    context = Context(result_set, papers.catalogue(), wanted.protocol, wanted.gold, wanted.metrics, wanted.pair)
+    write_report(context, wanted.folder, texts)

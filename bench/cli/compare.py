@@ -1,26 +1,30 @@
 """`bench compare`."""
 
 from dataclasses import asdict
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from bench.cli import console
 from bench.cli import options as o
+from bench.cli.results import ResultFolders
 from bench.core import defaults
+
+if TYPE_CHECKING:
+    from bench.reporting.comparison import Comparison
 
 
 def compare(
     first: Annotated[str, Argument(help="A system in the results, as `bench report` names it.", metavar="A")],
-    second: Annotated[str, Argument(help="Another.", metavar="B")],
-    results: o.Results = defaults.RESULTS,
+    second: Annotated[str, Argument(help="The system to compare it with.", metavar="B")],
+    results: ResultFolders = None,
     datasets: Annotated[
         str | None, Option("--datasets", "--dataset", help="Names or groups. [default: all that both have]")
     ] = None,
-    metric: Annotated[str, Option(help="P, R or F1 at a cut-off.")] = "F1@10",
+    metric: Annotated[str, Option(help="The metric to compare, such as F1@5, F1@T or MAP.")] = "F1@10",
     profile: o.StoredProfile = None,
     protocol: o.Protocol = "present",
-    gold: o.Gold = "present",
+    gold: o.Gold = None,
     seed: Annotated[int, Option(help="The seed of the resampling.")] = 0,
     as_json: o.Json = False,
 ) -> None:
@@ -30,7 +34,7 @@ def compare(
     found = bench.compare(
         first,
         second,
-        results,
+        results or defaults.RESULTS,
         datasets=datasets,
         metric=metric,
         profile=profile,
@@ -43,20 +47,15 @@ def compare(
         return
     rows = (
         [
-            c.dataset + f" (first {c.limit})" * bool(c.limit),
+            f"{c.dataset} (first {c.limit})" if c.limit else c.dataset,
             f"{c.first:.3f}",
             f"{c.second:.3f}",
             f"{c.difference:+.3f}",
             "{:+.3f} to {:+.3f}".format(*c.interval),
             f"{c.p_value:.4f}",
             f"{c.adjusted_p_value:.4f}",
-            f"{first if c.difference > 0 else second} is better"
-            if c.significant
-            else "no significant difference",
-            "; ".join(
-                ["partial data"] * bool(c.partial)
-                + [f"{c.failed_documents} failed documents"] * bool(c.failed_documents)
-            ),
+            f"{c.better} is better" if c.better else "no significant difference",
+            _remarks(c),
         ]
         for c in found
     )
@@ -64,3 +63,10 @@ def compare(
         ["dataset", first, second, "difference", "95% interval", "p", "p (Holm)", "verdict", "notes"], rows
     )
     print("", *dict.fromkeys(f"{c.metric}|profile:{c.profile}|{c.signature}" for c in found), sep="\n")
+
+
+def _remarks(comparison: "Comparison") -> str:
+    remarks = ["partial data"] if comparison.partial else []
+    if comparison.failed_documents:
+        remarks.append(f"{comparison.failed_documents} failed documents")
+    return "; ".join(remarks)

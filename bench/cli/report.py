@@ -1,26 +1,24 @@
 """`bench report`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
 from bench.cli import console
 from bench.cli import options as o
 from bench.cli.reading import Given, described, with_reading
-from bench.cli.results import show_results
+from bench.cli.results import ResultFolders, show_results
 from bench.core import defaults
-
-if TYPE_CHECKING:
-    pass
 
 
 @with_reading
 def report(
-    results: o.Results = defaults.RESULTS,
+    results: ResultFolders = None,
     reports: o.Reports = defaults.REPORTS,
     profile: o.StoredProfile = None,
     protocol: o.Protocol = "present",
-    gold: o.Gold = "present",
+    gold: o.Gold = None,
+    metrics: o.Metrics = None,
     pair: o.Pair = None,
     data_dir: o.DataDir = None,
     datasets: Annotated[
@@ -35,11 +33,12 @@ def report(
 
     with console.working():
         cells = bench.report(
-            results,
+            results or defaults.RESULTS,
             reports,
             profile=profile,
             protocol=protocol,
             gold=gold,
+            metrics=metrics,
             pair=pair,
             data_dir=data_dir,
             datasets=described(datasets or [], reading),

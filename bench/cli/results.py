@@ -2,13 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
 
 from bench.cli import console
+from bench.core import defaults
 
 if TYPE_CHECKING:
     from bench.results.scored import Result
 
+ResultFolders = Annotated[
+    list[Path] | None,
+    Option("--results", help=f"A results folder. Repeat it to show several side by side. [default: {defaults.RESULTS}]"),
+]
 _HEADLINE = ["F1@5", "F1@10", "F1@15", "F1@M", "F1@T"]
 
 

@@ -1,16 +1,19 @@
 """What a reader has to know about the cells of a table, as marks on them and notes below."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
-from statistics import fmean, stdev
+from collections.abc import Collection, Mapping
+from statistics import median_low, stdev
 
-from bench.reporting.result_set import Entry, Row
 from bench.reporting.table import Mark, Value
-from bench.results.records import Pretrained
+from bench.results.frame import Seeds
+from bench.results.records import CellRecord, Pretrained
+from bench.results.rows import Row
 from bench.text.languages import ENGLISH, stemmer_name
 
 PARTIAL, PARTIAL_DOMAIN, FAILURES, REASON = "†", "‡", "!", "§"
-_NO_TEST_TEXT = "No test document was pretrained on, whereas TNT-KID's authors' code pretrains on test text."
+_NO_RANKING = Mark("¶", "ranked no further than its own list")
+_Places = dict[str, dict[str, None]]
+"""The labels of some systems, by the title of a row."""
 
 
 class Caveats:
@@ -18,63 +21,53 @@ class Caveats:
 
     def __init__(self) -> None:
         self._partial: dict[str, dict[str, None]] = defaultdict(dict)
-        self._reasons: dict[str, dict[str, dict[str, None]]] = defaultdict(lambda: defaultdict(dict))
+        self._reasons: dict[str, _Places] = defaultdict(lambda: defaultdict(dict))
+        self._training: dict[str, _Places] = defaultdict(lambda: defaultdict(dict))
         self._general: dict[str, None] = {}
-        self._domains: dict[str, dict[str, dict[str, None]]] = defaultdict(lambda: defaultdict(dict))
 
-    def value(self, row: Row, label: str, numbers: list[float], form: str = ".3f") -> Value:
-        """The mean of `numbers`, one for each seed, with the marks that the system's cells call for."""
-        entry = row.entries.get(label)
-        if entry is None:
+    def value(self, row: Row, label: str, seeds: Seeds) -> Value:
+        """Make the mean over seeds, or a word in its place, with the marks that the cells call for."""
+        if label not in row.cells:
             return Value()
-        marks = self.marks(row, entry)
-        if not numbers:
-            return Value(word="no gold" if entry.scored else entry.cells[0].status, marks=marks)
-        if len(numbers) > 1:
-            self._general["A figure with ± is the mean over seeds, with their standard deviation."] = None
-        return Value(
-            fmean(numbers), form, deviation=stdev(numbers) if len(numbers) > 1 else None, marks=marks
-        )
+        records, measurements = [cell.record for cell in row.cells[label]], seeds.measurements
+        marks = tuple(dict.fromkeys(mark for record in records for mark in self.marks(row, label, record)))
+        if seeds.unavailable:
+            self._reasons[f"{REASON} Unavailable: {seeds.unavailable}"][row.title][label] = None
+            return Value(word="n/a", marks=(Mark(REASON, f"unavailable: {seeds.unavailable}"),))
+        if not measurements:
+            return Value(word="no gold" if row.has(label) else records[0].status, marks=marks)
+        values, lengths = [m.value for m in measurements], [m.k for m in measurements if m.k]
+        if len(values) > 1:
+            self._say("A figure with ± is the mean over seeds, with their standard deviation.")
+        if lengths:
+            self._say("In brackets is the length at which lists were cut, as tuned on the other documents.")
+        matches = measurements[0].tally.matches
+        if measurements[0].reads_ranking and matches.k is None and not matches.ranks_further:
+            marks += (_NO_RANKING,)
+            self._say(f"{_NO_RANKING.symbol} Its ranking ends with its own list. A longer one might score higher.")
+        deviation = stdev(values) if len(values) > 1 else None
+        return Value(seeds.mean, deviation=deviation, k=median_low(lengths) if lengths else None, marks=marks)
 
-    def marks(self, row: Row, entry: Entry) -> tuple[Mark, ...]:
+    def marks(self, row: Row, label: str, cell: CellRecord) -> list[Mark]:
         marks = []
         if row.record and row.record.caveat:
-            self._general[row.record.caveat] = None
-        for cell in entry.cells:
-            if cell.reason:
-                symbol = FAILURES if cell.predictions else REASON
-                marks.append(Mark(symbol, f"{cell.status}: {cell.reason}"))
-                self._reasons[f"{symbol} {cell.status.capitalize()}: {cell.reason.rstrip('.')}"][row.title][
-                    cell.label
-                ] = None
-            if not cell.predictions:
-                continue
-            if cell.imported:
-                self._general[
-                    f"{cell.label}: imported predictions. What it was trained on is not known here."
-                ] = None
-            if cell.language != ENGLISH:
-                self._general[f"{row.title} is stemmed with {stemmer_name(cell.language)}."] = None
-            if (
-                cell.learnt
-                and row.record
-                and row.record.overlap
-                and cell.learnt.source.endswith("/train")
-                and cell.learnt.source != row.record.overlap.training
-            ):
-                self._general[f"On {row.title}, {cell.label} learnt from {cell.learnt.source}."] = None
-            if cell.partial:
-                marks.append(Mark(PARTIAL, f"partial: {', '.join(cell.partial)}"))
-                self._partial[PARTIAL] |= dict.fromkeys(cell.partial)
-            if cell.pretrained:
-                self._domains[_domain_note(cell.pretrained)][row.title][cell.label] = None
-                if cell.pretrained.partial and not cell.partial:
-                    short = cell.pretrained.partial
-                    marks.append(Mark(PARTIAL_DOMAIN, f"its domain's data was partial: {', '.join(short)}"))
-                    self._partial[PARTIAL_DOMAIN] |= dict.fromkeys(short)
-                if cell.pretrained.use == "text":
-                    self._general[_NO_TEST_TEXT] = None
-        return tuple(dict.fromkeys(marks))
+            self._say(row.record.caveat)
+        if label != cell.label:
+            self._say(f"{label} was run with other code, settings or inputs than the newest {cell.label}.")
+        if cell.reason:
+            symbol = FAILURES if cell.predictions else REASON
+            marks.append(Mark(symbol, f"{cell.status}: {cell.reason}"))
+            self._reasons[f"{symbol} {cell.status.capitalize()}: {cell.reason.rstrip('.')}"][row.title][label] = None
+        if not cell.predictions:
+            return marks
+        self._describe(row, label, cell)
+        if cell.partial:
+            marks.append(Mark(PARTIAL, f"partial: {', '.join(cell.partial)}"))
+            self._partial[PARTIAL] |= dict.fromkeys(cell.partial)
+        elif cell.pretrained and (short := cell.pretrained.partial):
+            marks.append(Mark(PARTIAL_DOMAIN, f"its domain's data was partial: {', '.join(short)}"))
+            self._partial[PARTIAL_DOMAIN] |= dict.fromkeys(short)
+        return marks
 
     def notes(self) -> list[str]:
         leads = {
@@ -86,11 +79,30 @@ class Caveats:
             for symbol, lead in leads.items()
             if symbol in self._partial
         ]
-        notes += [f"{reason} ({_places(places.items())})." for reason, places in self._reasons.items()]
-        for what, places in self._domains.items():
-            labels = dict.fromkeys(label for own in places.values() for label in own)
-            notes.append(f"{_systems(labels)} on {', '.join(places)}: {what}.")
+        notes += [f"{reason} ({_places(places)})." for reason, places in self._reasons.items()]
+        notes += [f"{_places(places)}: {what}." for what, places in self._training.items()]
         return [*notes, *self._general]
+
+    def _say(self, note: str) -> None:
+        self._general[note] = None
+
+    def _describe(self, row: Row, label: str, cell: CellRecord) -> None:
+        """Note whatever is unusual in how a cell was made."""
+        if cell.imported:
+            self._say(f"{label}: imported predictions. What it was trained on is not known here.")
+        if cell.saved_model:
+            self._say(f"{label}: a saved model. Whether it has seen these documents is not known here.")
+        if cell.language != ENGLISH:
+            self._say(f"{row.title} is stemmed with {stemmer_name(cell.language)}.")
+        usual = row.record.overlap.training if row.record and row.record.overlap else None
+        if cell.trained_on:
+            self._training[f"trained on {cell.trained_on}, not on the dataset tested"][row.title][label] = None
+        elif usual and cell.learnt and cell.learnt.source.endswith("/train") and cell.learnt.source != usual:
+            self._say(f"On {row.title}, {label} learnt from {cell.learnt.source}.")
+        if cell.pretrained:
+            self._training[_domain_note(cell.pretrained)][row.title][label] = None
+            if cell.pretrained.use == "text":
+                self._say("No test document was pretrained on, though published scores may rest on test text.")
 
 
 def _domain_note(domain: Pretrained) -> str:
@@ -110,5 +122,8 @@ def _systems(labels: Collection[str]) -> str:
     return ", ".join(labels) if len(labels) < 4 else f"{len(labels)} systems"
 
 
-def _places(places: Iterable[tuple[str, dict[str, None]]]) -> str:
-    return "; ".join(f"{_systems(labels)} on {row}" for row, labels in places)
+def _places(places: Mapping[str, Collection[str]]) -> str:
+    rows = defaultdict(list)
+    for row, labels in places.items():
+        rows[_systems(labels)].append(row)
+    return "; ".join(f"{systems} on {', '.join(titles)}" for systems, titles in rows.items())

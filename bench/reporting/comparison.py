@@ -4,14 +4,18 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from bench.core.errors import InputError, unknown
-from bench.data.cards import groups
-from bench.reporting.result_set import ResultSet
-from bench.scoring.legacy_significance import ALPHA, bootstrap, holm, parse_metric
+from bench.results.frame import Seeds
+from bench.results.result_set import ResultSet, sign
+from bench.results.rows import Row, qualified
+from bench.scoring.metric import Metric
 from bench.scoring.protocols import Protocol
+from bench.scoring.significance import ALPHA, bootstrap, holm
 
 
 @dataclass(frozen=True)
 class Comparison:
+    """Two systems' scores on one dataset, and how sure their difference is."""
+
     dataset: str
     limit: int | None
     metric: str
@@ -22,8 +26,10 @@ class Comparison:
     """The 95% interval of the difference."""
     p_value: float
     adjusted_p_value: float
-    """After Holm's correction over the datasets."""
+    """The p-value after Holm's correction over the datasets."""
     significant: bool
+    better: str | None
+    """The system that is significantly better, if one is."""
     partial: list[str]
     failed_documents: int
     profile: str
@@ -34,44 +40,36 @@ def compare(
     result_set: ResultSet,
     pair: tuple[str, str],
     protocol: Protocol,
-    metric: str,
+    metric: Metric,
     datasets: Collection[str],
     seed: int,
 ) -> list[Comparison]:
-    metric = "@".join(parse_metric(metric))
     for label in pair:
         if label not in result_set.labels:
-            raise unknown(f"system in the {result_set.profile} results", label, result_set.labels)
-    rows = [
-        row
-        for row in result_set.rows
-        if all(row.has(label) and row.entries[label].tallies(protocol) for label in pair)
-    ]
-    members = {name: {card.name for card in cards} for name, cards in groups().items()}
-    members["all"] = {row.dataset for row in rows}
-    for name in datasets:
-        if name not in members and name not in members["all"]:
-            raise unknown("dataset that both were run on", name, dict.fromkeys(row.dataset for row in rows))
-    rows = [
-        row for row in rows if any(row.dataset in members.get(name, [name]) for name in datasets or ["all"])
-    ]
-    if not rows:
-        raise InputError(
-            f"{pair[0]} and {pair[1]} have not been run on the same documents. Run both on one dataset."
-        )
-    estimates = [
-        bootstrap([(row.entries[label].tallies(protocol), metric) for label in pair], seed) for row in rows
-    ]
-    differences = [first.minus(second) for first, second in estimates]
-    adjusted = holm([difference.p_value for difference in differences])
+            raise result_set.unknown_system(label)
+    subjects = {}
+    for row in _shared_rows(result_set, pair, datasets):
+        both = [Seeds.of(row, label, metric, protocol) for label in pair]
+        for label, seeds in zip(pair, both, strict=True):
+            if seeds.unavailable:
+                raise InputError(
+                    f"{metric.name} is unavailable for {label} on {row.title}: {seeds.unavailable}. "
+                    "Choose another metric, or run that system again."
+                )
+        if all(seeds.measurements for seeds in both):
+            subjects[row] = bootstrap([seeds.measurements for seeds in both], seed)
+    if not subjects:
+        raise InputError(f"The documents that both were run on have no {protocol.gold} gold to score against.")
+    adjusted = holm([first.minus(second).p_value for first, second in subjects.values()])
     comparisons = []
-    for row, (first, second), difference, p_value in zip(rows, estimates, differences, adjusted, strict=True):
-        cells = [cell for label in pair for cell in row.entries[label].scored]
+    for (row, (first, second)), p_value in zip(subjects.items(), adjusted, strict=True):
+        records, difference = [c.record for label in pair for c in row.scored(label)], first.minus(second)
+        ahead = pair[0] if (difference.value > 0) == metric.higher_is_better else pair[1]
         comparisons.append(
             Comparison(
-                dataset=row.dataset,
+                dataset=qualified(row.dataset, row.variant),
                 limit=row.limit,
-                metric=metric,
+                metric=metric.name,
                 first=first.value,
                 second=second.value,
                 difference=difference.value,
@@ -79,10 +77,26 @@ def compare(
                 p_value=difference.p_value,
                 adjusted_p_value=p_value,
                 significant=p_value < ALPHA,
-                partial=sorted({shortfall for cell in cells for shortfall in cell.partial}),
-                failed_documents=sum(len(cell.failures) for cell in cells),
+                better=ahead if p_value < ALPHA else None,
+                partial=sorted({shortfall for record in records for shortfall in record.partial}),
+                failed_documents=sum(len(record.failures) for record in records),
                 profile=result_set.profile,
-                signature=protocol.signature(row.language),
+                signature=sign(protocol, [metric], [row], pair),
             )
         )
     return comparisons
+
+
+def _shared_rows(result_set: ResultSet, pair: tuple[str, str], datasets: Collection[str]) -> list[Row]:
+    shared = [row for row in result_set.rows if all(map(row.has, pair))]
+    if not shared:
+        raise InputError(
+            f"{pair[0]} and {pair[1]} have not been run on the same documents. Run both on one dataset."
+        )
+    named: set[Row] = set()
+    for name in datasets:
+        found = set(result_set.find_rows(name)).intersection(shared)
+        if not found:
+            raise unknown("dataset that both were run on", name, dict.fromkeys(row.dataset for row in shared))
+        named |= found
+    return [row for row in shared if row in named or not datasets]

@@ -1,10 +1,10 @@
-"""TNT-KID's Table 1: what the datasets hold."""
+"""The table of what the datasets hold."""
 
 from collections.abc import Iterable
 
 from bench.data.statistics import Statistics
 from bench.reporting.caveats import PARTIAL
-from bench.reporting.result_set import ResultSet
+from bench.results.result_set import ResultSet
 from bench.reporting.table import Mark, Table, Value
 
 _AVERAGES = ["Avg. doc. length", "Avg. kw.", "% present kw.", "Avg. present kw."]
@@ -12,20 +12,15 @@ _COUNTS = ["Gold", "Present", "Distinct present", "Docs with present"]
 
 
 def table1(result_set: ResultSet) -> Table:
-    records = {
-        (row.dataset, row.record.data_hash): row.record for row in result_set.rows if row.record
-    }.values()
-    table = statistics_table([(record.title, record.statistics) for record in records])
-    table.notes += [record.caveat for record in records if record.caveat]
-    shown = {record.name for record in records}
-    absent = {
-        row.title: next(iter(row.entries.values())).cells[0]
-        for row in result_set.rows
-        if row.dataset not in shown
-    }
-    table.notes += [
-        f"{title} {cell.status}: {(cell.reason or '').rstrip('.')}." for title, cell in absent.items()
-    ]
+    rows = [row for row in result_set.rows if row.split == "test" and not row.stands_apart]
+    # A dataset that has a full run and a `--limit` run is still one dataset.
+    records = {row.title.removesuffix(f" (first {row.limit})"): row.record for row in rows if row.record}
+    table = statistics_table([(title, record.statistics) for title, record in records.items()])
+    table.notes += dict.fromkeys(record.caveat for record in records.values() if record.caveat)
+    for row in rows:
+        if all(record.name != row.dataset for record in records.values()):
+            cell = next(iter(row.cells.values()))[0].record
+            table.notes.append(f"{row.title} {cell.status}: {(cell.reason or '').rstrip('.')}.")
     return table
 
 

@@ -1,9 +1,9 @@
 """What each cell did besides scoring: the first place to look when a number is not as expected."""
 
 from bench.reporting.caveats import Caveats
-from bench.reporting.result_set import Entry, ResultSet
+from bench.results.result_set import ResultSet
 from bench.reporting.table import Table, Value
-from bench.results.records import CellRecord
+from bench.results.rows import Cell
 
 _HEADER = [
     "Dataset",
@@ -33,20 +33,20 @@ def diagnostics(result_set: ResultSet) -> Table | None:
     for row in result_set.rows:
         block: list[list[str | Value]] = []
         for label in result_set.labels:
-            if (entry := row.entries.get(label)) and entry.scored:
-                for cell in entry.scored:
-                    name = label + f" (seed {cell.seed})" * (len(entry.scored) > 1)
-                    single = Entry([cell], result_set.scorer)
-                    returned = Value(single.returned, ".1f", marks=caveats.marks(row, single))
-                    block.append([row.title, name, returned, *_facts(result_set, cell)])
-        table.blocks += [block] if block else []
+            cells = row.scored(label)
+            for cell in cells:
+                name = f"{label} (seed {cell.record.seed})" if len(cells) > 1 else label
+                marks = tuple(caveats.marks(row, label, cell.record))
+                block.append([row.title, name, Value(cell.matches.returned, ".1f", marks=marks), *_facts(cell)])
+        if block:
+            table.blocks.append(block)
     table.notes = [*_NOTES, *caveats.notes()]
     return table if table.blocks else None
 
 
-def _facts(result_set: ResultSet, cell: CellRecord) -> list[Value]:
-    present = [flag for predicted in result_set.scorer.predicted(cell) for flag in predicted.values()]
-    gold = sum(phrase.present for listed in result_set.scorer.gold(cell) for phrase in listed)
+def _facts(stored: Cell) -> list[Value]:
+    cell, matches = stored.record, stored.matches
+    gold = int(matches.gold.of_kind("present").listed.sum())
     learnt, domain = cell.learnt, cell.pretrained
     given: tuple[int | None, int | None] = None, None
     if learnt:
@@ -54,7 +54,7 @@ def _facts(result_set: ResultSet, cell: CellRecord) -> list[Value]:
     elif domain:
         given = sum(domain.sources.values()), domain.removed
     return [
-        Value(100 * present.count(False) / len(present) if present else None, ".1f"),
+        Value(100 * matches.returned_absent / matches.returned if matches.returned else None, ".1f"),
         Value(len(cell.failures), ","),
         Value(100 * cell.gold_unread / gold if gold else None, ".1f"),
         Value(cell.timings.documents_per_second, ",.0f"),

@@ -2,20 +2,22 @@
 
 from collections.abc import Sequence
 from itertools import islice
+from math import isnan
 from typing import Any, NamedTuple
 
-import numpy as np
 from jinja2.utils import htmlsafe_json_dumps
 
 from bench import text
 from bench.core.documents import Example
-from bench.reporting.result_set import ResultSet, Row
-from bench.scoring.metrics import aggregate
-from bench.scoring.protocols import Protocol
-from bench.text.matching import merge_repeats
+from bench.reporting.context import Context
+from bench.results.frame import long_scores
+from bench.results.rows import Row
+from bench.scoring.evaluation import gold_spellings
+from bench.scoring.metric import Metric
+from bench.text.matching import match_gold, merge_repeats, presence
 
 MAX_DOCUMENTS = 25_000
-"""Of one dataset. A browser cannot hold many more."""
+"""The most documents shown of one dataset. A browser cannot hold many more."""
 WRONG, NOT_IN_TEXT = -1, -2
 """What stands for a predicted phrase that matches no gold; one that does has that gold phrase's number."""
 
@@ -23,64 +25,62 @@ WRONG, NOT_IN_TEXT = -1, -2
 class Dataset(NamedTuple):
     facts: dict[str, Any]
     documents: Sequence[str]
-    """Each as JSON that is safe within a page."""
+    """Each is JSON that is safe within a page."""
 
 
-def explorer_data(
-    result_set: ResultSet, row: Row, examples: Sequence[Example], protocol: Protocol
-) -> Dataset:
-    """One row, under each system's first seed."""
-    cells = {label: row.entries[label].scored[0] for label in result_set.labels if row.has(label)}
-    predictions = [result_set.scorer.store.predictions(cell) for cell in cells.values()]
-    gold = result_set.scorer.gold(next(iter(cells.values())))
-    documents, chunks = [], set()
-    for example, listed, *lines in islice(
-        zip(examples[: row.limit], gold, *predictions, strict=True), MAX_DOCUMENTS
-    ):
-        numbers = merge_repeats(listed)
-        spelled = [" / ".join(forms) for forms in example.gold if any(map(text.tokens, forms))]
-        distinct: dict[int, list[Any]] = {}
-        for spelling, phrase in zip(spelled, listed, strict=True):
-            entry = distinct.setdefault(numbers[phrase.forms[0]], [spelling, False, []])
-            entry[1] |= phrase.present
-            entry[2] += phrase.forms
-        places = {number: place for place, number in enumerate(distinct)}
-        # Systems return many of the same phrases, so each is written once and then referred to.
-        phrases: dict[str, tuple[int, str, int]] = {}
-        for line in lines:
-            for spelling, present in zip(line["keyphrases"], line["present"], strict=True):
-                if spelling not in phrases:
-                    key = text.key(spelling, row.language)
-                    outcome = places[numbers[key]] if key in numbers else WRONG if present else NOT_IN_TEXT
-                    phrases[spelling] = len(phrases), key, outcome
-        passage = example.document.text.split()
-        chunks.update(passage)
-        document = {
-            "id": example.document.id,
-            "title": example.document.title,
-            "text": " ".join(passage),
-            "gold": list(distinct.values()),
-            "phrases": [[spelling, key, outcome] for spelling, (_, key, outcome) in phrases.items()],
-            "lists": [line.get("error") or [phrases[p][0] for p in line["keyphrases"]] for line in lines],
-        }
-        # As text it takes a fraction of the memory.
-        documents.append(htmlsafe_json_dumps(document, separators=(",", ":")))
-    scores = []
-    for cell in cells.values():
-        tally = result_set.scorer.tally(cell, protocol)
-        scores.append(
-            np.where(tally.counted, aggregate(tally.statistics("10"), protocol)[2].round(3), -1)[
-                :MAX_DOCUMENTS
-            ].tolist()
-        )
+def explorer_data(context: Context, row: Row, examples: Sequence[Example], metric: Metric) -> Dataset:
+    """Describe one row, with each system's first seed."""
+    cells = {label: row.scored(label)[0] for label in context.result_set.labels if row.has(label)}
+    shown = examples[: row.limit][:MAX_DOCUMENTS]
+    predictions = [islice(cell.scorer.store.predictions(cell.record), len(shown)) for cell in cells.values()]
+    documents = [_document(example, lines) for example, *lines in zip(shown, *predictions, strict=True)]
+    chunks = {chunk for example in shown for chunk in example.document.text.split()}
+    found = {
+        score.system: score.measurement
+        for score in long_scores([row], list(cells), [metric], context.protocol)
+        if score.cell is cells[score.system] and score.measurement
+    }
+    direction, labels = 1 if metric.higher_is_better else -1, list(cells)
+    ranked = sorted(found, key=lambda label: -direction * found[label].value)
+    scores = {
+        label: [None if isnan(x) else round(x, 3) for x in each.by_document[: len(shown)].tolist()]
+        for label, each in found.items()
+    }
     facts = {
-        "title": row.title + f" (first {MAX_DOCUMENTS:,})" * (len(gold) > MAX_DOCUMENTS),
-        "systems": list(result_set.titles(list(cells)).values()),
-        "means": [
-            result_set.scorer.tally(cell, protocol).scores([10]).values.get("F1@10", 0)
-            for cell in cells.values()
-        ],
-        "scores": scores,
-        "chunks": [text.spelled_stems(chunk, row.language) for chunk in sorted(chunks)],
+        "title": row.title if len(shown) == len(examples[: row.limit]) else f"{row.title} (first {len(shown):,})",
+        "systems": list(context.titles(labels).values()),
+        "best": [labels.index(label) for label in ranked],
+        "direction": direction,
+        "scores": [scores.get(label, [None] * len(shown)) for label in labels],
+        "chunks": [text.spelled_stems(chunk, shown[0].language) for chunk in sorted(chunks)],
     }
     return Dataset(facts, documents)
+
+
+def _document(example: Example, lines: Sequence[dict[str, Any]]) -> str:
+    """Write a document with its gold and each system's list as JSON, which takes far less memory."""
+    keyed = example.document.keyed_text(example.language)
+    listed = match_gold(example, keyed)
+    numbers = merge_repeats(listed)
+    distinct: dict[int, list[Any]] = {}
+    for forms, phrase in zip(gold_spellings(example), listed, strict=True):
+        entry = distinct.setdefault(numbers[phrase.forms[0]], [" / ".join(forms), False, []])
+        entry[1] |= phrase.present
+        entry[2] += phrase.forms
+    places = {number: place for place, number in enumerate(distinct)}
+    # Systems return many of the same phrases, so each is written once and then referred to.
+    spellings = list(dict.fromkeys(spelling for line in lines for spelling in line["keyphrases"]))
+    phrases, indices = [], {spelling: index for index, spelling in enumerate(spellings)}
+    for spelling, present in zip(spellings, presence(spellings, keyed), strict=True):
+        key = text.key(spelling, example.language)
+        outcome = places[numbers[key]] if key in numbers else WRONG if present else NOT_IN_TEXT
+        phrases.append([spelling, key, outcome])
+    document = {
+        "id": example.document.id,
+        "title": example.document.title,
+        "text": " ".join(example.document.text.split()),
+        "gold": list(distinct.values()),
+        "phrases": phrases,
+        "lists": [line.get("error") or [indices[p] for p in line["keyphrases"]] for line in lines],
+    }
+    return htmlsafe_json_dumps(document, separators=(",", ":"))

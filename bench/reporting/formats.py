@@ -4,11 +4,10 @@ import csv
 import io
 import re
 import unicodedata
-from pathlib import Path
+from itertools import groupby
 
 from tabulate import tabulate
 
-from bench.io import files
 from bench.reporting.table import Table, Value
 
 _LATEX = {
@@ -25,6 +24,7 @@ _LATEX = {
     "†": r"\dag{}",
     "‡": r"\ddag{}",
     "§": r"\S{}",
+    "¶": r"\P{}",
     "°": r"\textdegree{}",
 }
 _ACCENTS = dict(
@@ -35,11 +35,7 @@ _ACCENTS = dict(
     )
 )
 _LONG_TABLE_ROWS = 45
-
-
-def write_table(table: Table, folder: Path, name: str) -> None:
-    for suffix, render in FORMATS.items():
-        files.write_text(folder / f"{name}{suffix}", render(table))
+_EXTRAS = {"deviation": " sd", "k": " k"}
 
 
 def markdown(table: Table) -> str:
@@ -68,7 +64,7 @@ def escape_markdown(text: str) -> str:
 
 
 def latex(table: Table) -> str:
-    """A float that shrinks to fit the page, or a longtable if it has too many rows for that."""
+    """Write a float that shrinks to fit the page, or a longtable if it has too many rows for that."""
 
     def cell(value: str | Value) -> str:
         if isinstance(value, str):
@@ -83,7 +79,7 @@ def latex(table: Table) -> str:
         return " & ".join(map(cell, row)) + r" \\"
 
     columns = "".join("r" if numeric else "l" for numeric in table.numeric)
-    head = [r"\toprule", line([*table.header]), r"\midrule"]
+    head = [r"\toprule", *_latex_header(table), r"\midrule"]
     body = "\n\\midrule\n".join("\n".join(map(line, block)) for block in table.without_repeats())
     title = re.sub(r"^Table \d: (.)", lambda match: match[1].upper(), table.title)  # LaTeX numbers it.
     caption = rf"\caption{{{escape_latex(title)}}}"
@@ -115,6 +111,21 @@ def latex(table: Table) -> str:
     return "\n".join([*start, *head, body, r"\bottomrule", r"\end{tabular}}}", *notes, r"\end{table*}", ""])
 
 
+def _latex_header(table: Table) -> list[str]:
+    """Write the headings, below a line that names each group of columns once, if there are groups."""
+    groups = table.groups or [""] * len(table.header)
+    names = (name.removeprefix(group) for name, group in zip(table.header, groups, strict=True))
+    spans, rules, first = [], [], 1
+    for group, columns in groupby(groups):
+        count = len(list(columns))
+        spans.append(rf"\multicolumn{{{count}}}{{c}}{{{escape_latex(group)}}}")
+        if group:
+            rules.append(rf"\cmidrule(lr){{{first}-{first + count - 1}}}")
+        first += count
+    above = [" & ".join(spans) + r" \\", " ".join(rules)] if rules else []
+    return [*above, " & ".join(map(escape_latex, names)) + r" \\"]
+
+
 def escape_latex(text: str) -> str:
     return "".join(map(_latex_character, " ".join(unicodedata.normalize("NFC", text).split())))
 
@@ -130,15 +141,15 @@ def _latex_character(character: str) -> str:
 
 
 def comma_separated(table: Table) -> str:
-    """Plain numbers, with deviations in columns of their own and marks spelled out in a `notes` column."""
-    varies = [
-        any(isinstance(v := row[at], Value) and v.deviation is not None for row in table.rows)
+    """Write plain numbers. Deviations and tuned lengths get columns, and marks are spelled out in `notes`."""
+    extras = [
+        [field for field in _EXTRAS if any(getattr(row[at], field, None) is not None for row in table.rows)]
         for at in range(len(table.header))
     ]
     header = [
         name + suffix
-        for name, both in zip(table.header, varies, strict=True)
-        for suffix in ("", " sd")[: 1 + both]
+        for name, own in zip(table.header, extras, strict=True)
+        for suffix in ("", *map(_EXTRAS.__getitem__, own))
     ]
     output = io.StringIO()
     writer = csv.writer(output, lineterminator="\n")
@@ -146,12 +157,13 @@ def comma_separated(table: Table) -> str:
     for row in table.rows:
         fields: list[str | float | None] = []
         marked: dict[str, list[str]] = {}
-        for name, value, both in zip(table.header, row, varies, strict=True):
+        for name, value, own in zip(table.header, row, extras, strict=True):
             if isinstance(value, str):
-                fields += [_inert(value), None][: 1 + both]
+                fields += [_inert(value), *(None for _ in own)]
                 continue
-            number = value.word.strip("–") if value.number is None else round(value.number, 4)
-            fields += [number, value.deviation and round(value.deviation, 4)][: 1 + both]
+            digits = max(4, int(value.form.rpartition(".")[2].strip(",f") or 0))
+            fields.append(value.word.strip("–") if value.number is None else round(value.number, digits))
+            fields += [extra and round(extra, digits) for extra in (getattr(value, field) for field in own)]
             for mark in value.marks:
                 marked.setdefault(mark.meaning, []).append(name)
         notes = "; ".join(f"{meaning} ({', '.join(names)})" for meaning, names in marked.items())
@@ -164,4 +176,4 @@ def _inert(text: str) -> str:
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
-FORMATS = {".md": markdown, ".tex": latex, ".csv": comma_separated}
+FORMATS = {"md": markdown, "tex": latex, "csv": comma_separated}

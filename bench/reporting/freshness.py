@@ -1,4 +1,4 @@
-"""Telling that a folder's reports are already what would be written, so that a rerun need not write them."""
+"""Skipping the reports on a rerun, when they are already what would be written."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -18,7 +18,7 @@ def unless_fresh(
     sources = [
         inputs,
         _state(results, "cells/**/*", "datasets/*"),
-        _state(_PACKAGE, "**/*.py", "reporting/templates/*", "reporting/published/*"),
+        _state(_PACKAGE, "**/*.py", "**/*.toml", "reporting/templates/*"),
     ]
 
     def now() -> str:

@@ -9,7 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from bench.io import files
 from bench.reporting.explorer import Dataset
-from bench.reporting.figures import Outcome
+from bench.reporting.drawing import Outcome
 from bench.reporting.table import Table
 
 
@@ -44,12 +44,6 @@ def write_index(
     )
 
 
-def write_explorer(path: Path, signature: str, datasets: Sequence[Dataset]) -> None:
-    # The texts belong to their publishers, so git is told to leave the page alone, wherever it lies.
-    ignore = path.with_name(".gitignore")
-    rules = ignore.read_text("utf-8").splitlines() if ignore.exists() else []
-    if path.name not in rules:
-        files.write_text(ignore, "\n".join([*rules, path.name, ""]))
-    with files.atomic(path) as draft:
-        page = _templates().get_template("explorer.html").stream(signature=signature, datasets=datasets)
-        page.dump(str(draft), "utf-8")
+def write_explorer(path: Path, signature: str, metric: str, datasets: Sequence[Dataset]) -> None:
+    page = _templates().get_template("explorer.html")
+    page.stream(signature=signature, metric=metric, datasets=datasets).dump(str(path), "utf-8")

@@ -1,77 +1,100 @@
-"""Writing everything that a results folder has the inputs for."""
+"""Writing everything that a result set has the inputs for."""
 
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from bench.core import progress
 from bench.core.documents import Example
-from bench.reporting import pages, score_tables
+from bench.io import files
+from bench.reporting import ownership, pages
+from bench.reporting.context import Context
 from bench.reporting.dataset_table import table1
 from bench.reporting.diagnostics_table import diagnostics
+from bench.reporting.drawing import write_figures
 from bench.reporting.explorer import explorer_data
-from bench.reporting.figures import write_figures
-from bench.reporting.formats import FORMATS, write_table
+from bench.reporting.formats import FORMATS
 from bench.reporting.published_table import published
-from bench.reporting.result_set import ResultSet, signature
+from bench.reporting.score_table import score_table
+from bench.reporting.specification import TableSpec
 from bench.reporting.table import Table
-from bench.scoring.protocols import PROTOCOLS, Protocol
+from bench.results.result_set import sign
+from bench.results.rows import Row
+from bench.scoring.protocols import PROTOCOLS, find_protocol
+from bench.scoring.selection import find_metric
 
 log = logging.getLogger("bench")
-Texts = Callable[[str, str], Sequence[Example] | None]
-"""A dataset's test documents, by its name and hash, if they are at hand."""
+Texts = Callable[[Row], Sequence[Example] | None]
+"""Gives a row's documents, if they are at hand."""
 
 
-def write_report(
-    result_set: ResultSet, protocol: Protocol, folder: Path, pair: tuple[str, str] | None, texts: Texts
-) -> None:
-    """Whatever an earlier report left under one of these names is removed: it would pass for this one's."""
-    with progress.activity("writing the reports", 3) as advance:
-        by_protocol = {
-            name: _scores(result_set, replace(rules, gold=protocol.gold)) for name, rules in PROTOCOLS.items()
-        }
-        fixed = {
-            "transkp": score_tables.transkp(result_set),
-            "published": published(result_set),
-            "diagnostics": diagnostics(result_set),
-            "table1": table1(result_set),
-        }
-        for name, table in (by_protocol[protocol.name] | fixed).items():
-            for suffix in FORMATS if table is None else ():
-                (folder / name).with_suffix(suffix).unlink(missing_ok=True)
-            if table:
-                write_table(table, folder, name)
+def write_report(context: Context, folder: Path, texts: Texts) -> None:
+    """Write all to a temporary folder first, so that a failure leaves the earlier report whole."""
+    names = context.catalogue.file_names()
+    ownership.require_free(folder, names)
+    with TemporaryDirectory() as temporary, progress.activity("writing the reports", 3) as advance:
+        draft = Path(temporary)
+        by_protocol, fixed = _tables(context)
+        for name, table in (by_protocol[context.protocol.name] | fixed).items():
+            for form, render in FORMATS.items():
+                files.write_text(draft / f"{name}.{form}", render(table))
         advance(1)
 
-        figures = write_figures(result_set, protocol, pair, folder / "figures")
+        figures = write_figures(context, draft / "figures")
         if missing := [figure.name for figure in figures if figure.png is None]:
-            log.info(
-                "Figures left out: %s. %s says what to run.", ", ".join(missing), folder / "figures/README.md"
-            )
-        shown = {name: _present(tables) for name, tables in by_protocol.items()}
-        pages.write_index(
-            folder / "index.html", result_set.profile, protocol.name, shown, _present(fixed), figures
-        )
+            readme = folder / "figures/README.md"
+            log.info("Figures left out: %s. %s says what to run.", ", ".join(missing), readme)
+        profile = context.result_set.profile
+        pages.write_index(draft / "index.html", profile, context.protocol.name, by_protocol, fixed, figures)
         advance(1)
 
-        at_hand = [(row, texts(row.dataset, row.record.data_hash)) for row in result_set.rows if row.record]
-        if datasets := [
-            explorer_data(result_set, row, examples, protocol) for row, examples in at_hand if examples
-        ]:
-            pages.write_explorer(
-                folder / "explorer.html",
-                f"profile:{result_set.profile}|{signature(protocol, result_set.rows)}",
-                datasets,
-            )
-        else:
-            (folder / "explorer.html").unlink(missing_ok=True)
+        if _write_explorer(context, draft / "explorer.html", texts):
+            _keep_out_of_git(folder, "explorer.html")
+        ownership.publish(draft, folder, names)
 
 
-def _scores(result_set: ResultSet, protocol: Protocol) -> dict[str, Table | None]:
-    makers = score_tables.summary, score_tables.table2, score_tables.table3, score_tables.absent
-    return {make.__name__: make(result_set, protocol) for make in makers}
+def _tables(context: Context) -> tuple[dict[str, dict[str, Table]], dict[str, Table]]:
+    """Make the tables that follow the protocol switch under each protocol, and then all the others."""
+    result_set, catalogue = context.result_set, context.catalogue
+
+    def make(spec: TableSpec, protocol: str) -> Table | None:
+        rules = find_protocol(protocol, spec.gold or (None if spec.protocol else context.gold))
+        return score_table(result_set, spec, catalogue, rules, None if spec.metrics else context.metrics)
+
+    by_protocol = {
+        protocol: _present({n: make(spec, protocol) for n, spec in catalogue.tables.items() if not spec.protocol})
+        for protocol in PROTOCOLS
+    }
+    fixed = {name: make(spec, spec.protocol) for name, spec in catalogue.tables.items() if spec.protocol}
+    fixed |= {
+        "published": published(result_set, catalogue),
+        "diagnostics": diagnostics(result_set),
+        "table1": table1(result_set),
+    }
+    return by_protocol, _present(fixed)
 
 
 def _present(tables: dict[str, Table | None]) -> dict[str, Table]:
     return {name: table for name, table in tables.items() if table}
+
+
+def _write_explorer(context: Context, path: Path, texts: Texts) -> bool:
+    # A tuned length says little about a single document, so the headline metric is not the default here.
+    metric, result_set = context.metrics[0] if context.metrics else find_metric("F1@10"), context.result_set
+    at_hand = {row: examples for row in result_set.rows if row.record and (examples := texts(row))}
+    if at_hand:
+        datasets = [explorer_data(context, row, examples, metric) for row, examples in at_hand.items()]
+        signature = sign(context.protocol, [metric], at_hand, result_set.labels)
+        pages.write_explorer(path, f"profile:{result_set.profile}|{signature}", metric.name, datasets)
+    return bool(at_hand)
+
+
+def _keep_out_of_git(folder: Path, name: str) -> None:
+    """Have git ignore a page, wherever it lies, because the texts in it belong to their publishers."""
+    ignore = folder / ".gitignore"
+    rules = ignore.read_bytes() if ignore.exists() else b""
+    if name.encode() not in rules.splitlines():
+        folder.mkdir(parents=True, exist_ok=True)
+        with ignore.open("a") as file:
+            file.write(f"\n{name}\n" if rules and not rules.endswith(b"\n") else f"{name}\n")

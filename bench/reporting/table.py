@@ -1,13 +1,13 @@
 """A table, apart from how it is written."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 
 class Mark(NamedTuple):
     symbol: str
     meaning: str
-    """In a few words, for formats that have no footnotes."""
+    """What it means in a few words, for formats that have no footnotes."""
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,8 @@ class Value:
     form: str = ".3f"
     word: str = "–"
     deviation: float | None = None
+    k: int | None = None
+    """The length of list that was tuned for it, if one was."""
     bold: bool = False
     marks: tuple[Mark, ...] = ()
 
@@ -25,9 +27,12 @@ class Value:
     def text(self) -> str:
         if self.number is None:
             return self.word
-        return f"{self.number:{self.form}}" + (
-            "" if self.deviation is None else f" ± {self.deviation:{self.form}}"
-        )
+        deviation = "" if self.deviation is None else f" ± {self.deviation:{self.form}}"
+        return f"{self.number:{self.form}}{deviation}{f' ({self.k})' if self.k else ''}"
+
+    def scaled(self, factor: float, digits: int) -> "Value":
+        number, deviation = (x and x * factor for x in (self.number, self.deviation))
+        return replace(self, number=number, deviation=deviation, form=f".{digits}f")
 
     @property
     def symbols(self) -> str:
@@ -43,6 +48,8 @@ class Table:
     notes: list[str] = field(default_factory=list)
     facts: dict[str, str] = field(default_factory=dict)
     """What holds for the whole table: its profile and its signature."""
+    groups: list[str] = field(default_factory=list)
+    """If columns come in groups, each one's group, with which its heading starts."""
 
     @property
     def rows(self) -> list[list[str | Value]]:
@@ -53,7 +60,7 @@ class Table:
         return [any(isinstance(row[at], Value) for row in self.rows) for at in range(len(self.header))]
 
     def without_repeats(self) -> list[list[list[str | Value]]]:
-        """The blocks for reading: a first column that repeats the row above is left blank."""
+        """Give the blocks with a first column left blank wherever it repeats the row above."""
         return [
             [
                 ["" if index and row[0] == block[index - 1][0] else row[0], *row[1:]]

@@ -85,11 +85,9 @@ class Scorer:
     def tally(self, record: CellRecord, protocol: Protocol) -> Tally:
         return self._tally(self.matches(record), protocol)
 
-    def signature(self, records: Sequence[CellRecord], protocol: Protocol, metrics: Iterable[Metric]) -> str:
-        """Name every version of the matching rule that made these cells' keys or said what is present."""
-        scored = [record for record in records if record.predictions]
-        versions = {v for record in scored for v in (record.matching, self.gold(record).matching)}
-        return signature(protocol, metrics, {record.language for record in records}, versions)
+    def matching_versions(self, record: CellRecord) -> set[int]:
+        """Name the versions of the matching rule that made a cell's keys and said what is present."""
+        return {record.matching, self.gold(record).matching} if record.predictions else set()
 
     def result(
         self, record: CellRecord, protocol: Protocol, profile: str, metrics: Sequence[Metric] | None = None
@@ -102,7 +100,7 @@ class Scorer:
             profile=profile,
             limit=record.limit,
             status=record.status,
-            signature=self.signature([record], protocol, metrics),
+            signature=signature(protocol, metrics, [record.language], self.matching_versions(record)),
             predictions=path and path.absolute(),
             reason=record.reason,
             partial=tuple(record.partial),

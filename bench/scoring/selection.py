@@ -4,6 +4,7 @@ import json
 import pkgutil
 import re
 from collections.abc import Iterable, Iterator
+from copy import copy
 from functools import cache
 from importlib import import_module
 from importlib.metadata import entry_points
@@ -56,6 +57,11 @@ def find_metric(metric: str | type[Metric] | Metric) -> Metric:
         return _named(cls(**_settings(spelled["settings"])), measure, spelled["cutoff"])
     cls = _checked(type(metric) if isinstance(metric, Metric) else metric, repr(metric))
     return _named(metric if isinstance(metric, Metric) else cls(), _own_name(cls), None)
+
+
+def with_cutoff(metric: Metric, cutoff: str | None) -> Metric:
+    """Make the same metric at another cut-off, if one is given."""
+    return _named(copy(metric), metric.measure, cutoff) if cutoff else metric
 
 
 def describe_metrics() -> dict[str, str]:

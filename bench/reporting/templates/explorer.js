@@ -3,7 +3,8 @@
 const PAGE = 50, NOT_IN_TEXT = -2;
 const byId = (id) => document.getElementById(id);
 const chosen = () => [byId("a").selectedIndex, byId("b").selectedIndex];
-const figure = (score) => (score < 0 ? "–" : score.toFixed(2));
+const figure = (score) => (score === null ? "–" : score.toFixed(2));
+const METRIC = document.querySelector("main").dataset.metric;
 let data, chunks, order, page, current;
 
 // Strings become text nodes, so nothing from a document or a system is ever read as markup.
@@ -19,10 +20,9 @@ function openDataset() {
   const [facts, ...documents] = JSON.parse(document.querySelectorAll("script.data")[byId("dataset").selectedIndex].textContent);
   data = { ...facts, documents };
   chunks = new Map(data.chunks.map((parts) => [parts.map(([spelling]) => spelling).join(""), parts]));
-  const best = [...data.systems.keys()].sort((x, y) => data.means[y] - data.means[x]);
   ["a", "b"].forEach((id, side) => {
     byId(id).replaceChildren(...data.systems.map((name) => new Option(name, name)));
-    byId(id).value = data.systems.includes(before[side]) ? before[side] : data.systems[best[side] ?? 0];
+    byId(id).value = data.systems.includes(before[side]) ? before[side] : data.systems[data.best[side] ?? 0];
   });
   arrange();
 }
@@ -33,7 +33,8 @@ function arrange() {
   const query = byId("search").value.trim().toLowerCase();
   const matches = (doc) => (doc.lower ??= `${doc.id} ${doc.text}`.toLowerCase()).includes(query);
   order = [...data.documents.keys()].filter((index) => !query || matches(data.documents[index]));
-  order.sort((x, y) => weigh(a[y] - b[y]) - weigh(a[x] - b[x]));
+  const lead = (index) => (a[index] === null || b[index] === null ? 0 : data.direction * (a[index] - b[index]));
+  order.sort((x, y) => weigh(lead(y)) - weigh(lead(x)));
   current = order[0];
   turnTo(0);
   showDocument();
@@ -43,7 +44,7 @@ function turnTo(number) {
   page = number;
   const shown = order.slice(page * PAGE, (page + 1) * PAGE), last = page * PAGE + shown.length;
   byId("range").textContent = shown.length
-    ? `${page * PAGE + 1}–${last} of ${order.length.toLocaleString("en")} · F1@10 of A / B` : "No document matches";
+    ? `${page * PAGE + 1}–${last} of ${order.length.toLocaleString("en")} · ${METRIC} of A / B` : "No document matches";
   byId("previous").disabled = page === 0;
   byId("next").disabled = last >= order.length;
   byId("list").replaceChildren(...shown.map((index) => {
@@ -66,7 +67,7 @@ function showDocument() {
   byId("name").replaceChildren(doc.title, " ", element("span", "faint", doc.id));
   byId("gold").replaceChildren(...doc.gold.map(([spelling, present]) => element("span", present ? "chip" : "chip outside", spelling)));
   chosen().forEach((system, side) => byId(`side-${"ab"[side]}`).replaceChildren(
-    element("h3", "", `${data.systems[system]} `, element("span", "faint", `F1@10 ${figure(data.scores[system][current])}`)),
+    element("h3", "", `${data.systems[system]} `, element("span", "faint", `${METRIC} ${figure(data.scores[system][current])}`)),
     highlighted(doc, system),
     chips(doc, system),
   ));

@@ -1,7 +1,7 @@
 """The look of all figures: one column wide, and readable without colour vision."""
 
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import cycle
 from typing import Any, NamedTuple
@@ -16,18 +16,19 @@ from matplotlib.text import Annotation
 from matplotlib.ticker import LogLocator, NullFormatter
 from matplotlib.transforms import Bbox
 
-from bench.reporting.result_set import Row
+from bench.results.rows import Row
 
 COLUMN_INCHES = 3.4
 PALETTE = seaborn.color_palette("colorblind")
 GREY = "0.35"
+NEEDS_TWO = "it needs two systems on one dataset. Run: bench run --systems all --datasets all"
 _NOTE_POINTS = 6
 _NAME_CHARACTERS = 30
 _DIRECTIONS = [(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)]
 
 
 class MissingInputError(Exception):
-    """The message says what to run."""
+    """The results lack what a figure needs. The message says what to run."""
 
 
 class Drawing(NamedTuple):
@@ -54,7 +55,7 @@ def styled() -> Iterator[None]:
 
 
 def canvas(note: str = "", height: float = 2.4) -> tuple[Figure, Axes]:
-    """A figure with one plot. The `note` goes below it, so that the figure cannot travel without it."""
+    """Make a figure with one plot. The `note` goes below it, so that every copy of the figure has it."""
     lines = textwrap.wrap(note, 74)
     figure = Figure((COLUMN_INCHES, height + len(lines) * 1.25 * _NOTE_POINTS / 72), layout="constrained")
     FigureCanvasAgg(figure)
@@ -64,18 +65,18 @@ def canvas(note: str = "", height: float = 2.4) -> tuple[Figure, Axes]:
 
 
 def short(name: str) -> str:
-    """A name that leaves room for the plot."""
+    """Shorten a name so that it leaves room for the plot."""
     return name if len(name) <= _NAME_CHARACTERS else f"{name[: _NAME_CHARACTERS - 1]}…"
 
 
 def line_styles() -> Iterator[dict[str, Any]]:
-    """Colours and dashes both differ, so that either tells two lines apart."""
+    """Give styles that differ in both colour and dashes, so that either tells two lines apart."""
     dashes = cycle(["-", (0, (4, 1.5)), (0, (1, 1)), (0, (5, 1, 1, 1))])
     return ({"color": colour, "linestyle": dash} for colour, dash in zip(cycle(PALETTE), dashes))
 
 
 def plain_log_ticks(axis: Axis) -> None:
-    """0.01 and 1,000 in place of powers of ten, with steps between if the range is short."""
+    """Write 0.01 and 1,000 in place of powers of ten, with steps between if the range is short."""
     low, high = axis.get_view_interval()
     axis.set_major_locator(LogLocator(subs=(1,) if high > 50 * low else (1, 2, 5)))
     axis.set_major_formatter(lambda value, _: f"{value:,.0f}" if value >= 1 else f"{value:.10f}".rstrip("0"))
@@ -117,15 +118,18 @@ def _place(label: Annotation, across: int, up: int) -> Bbox:
     return label.get_window_extent()
 
 
-def is_partial(row: Row, labels: Iterable[str]) -> bool:
-    return any(cell.partial for label in labels if row.has(label) for cell in row.entries[label].scored)
-
-
 def caveats(rows: Sequence[Row], labels: Sequence[str]) -> str:
-    """Sentences on partial data and on the datasets themselves, to end a note with."""
-    partial = ", ".join(row.title for row in rows if is_partial(row, labels))
-    own = dict.fromkeys(row.record.caveat for row in rows if row.record and row.record.caveat)
-    return " ".join([*[f"Partial data: {partial}."] * bool(partial), *own])
+    """Write the sentences on partial data and on the datasets themselves that end a note."""
+    partial = [r.title for r in rows if any(c.record.partial for label in labels for c in r.scored(label))]
+    sentences = [f"Partial data: {', '.join(partial)}."] if partial else []
+    sentences += dict.fromkeys(row.record.caveat for row in rows if row.record and row.record.caveat)
+    return " ".join(sentences)
+
+
+def over(rows: Sequence[Row], labels: Sequence[str]) -> str:
+    """Say which datasets a figure of several systems covers."""
+    lead = "The mean over" if len(rows) > 1 else "On"
+    return f"{lead} {', '.join(row.title for row in rows)}. {caveats(rows, labels)}".strip()
 
 
 def _shared(first: Bbox, second: Bbox) -> float:

@@ -1,74 +1,52 @@
-"""TNT-KID's Figures 3 and 4: what the gap between two systems goes with, across datasets."""
+"""The gap between two systems on each dataset, which TNT-KID's Figures 3 and 4 plot against two things."""
 
-from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from statistics import StatisticsError, correlation, fmean, linear_regression
+from statistics import StatisticsError, correlation, linear_regression
 
-from bench.reporting.figures import canvas
-from bench.reporting.figures.canvas import Drawing, MissingInputError
-from bench.reporting.papers import paper_tables
-from bench.reporting.result_set import ResultSet, Row, signature
+from bench.reporting import canvas
+from bench.reporting.canvas import Drawing, MissingInputError
+from bench.reporting.context import Context
 from bench.results.dataset_records import DatasetRecord
+from bench.results.frame import Seeds
+from bench.results.result_set import sign
+from bench.results.rows import Row
 from bench.scoring.protocols import Protocol, find_protocol
+from bench.scoring.selection import find_metric
 
 _METRIC = "F1@10"
-
-
-def keyword_count(result_set: ResultSet, protocol: Protocol, pair: tuple[str, str] | None) -> Drawing:
-    def present(record: DatasetRecord) -> float:
-        return fmean(sum(bool(gold.positions) for gold in document.gold) for document in record.documents)
-
-    gaps = _Gaps.between(result_set, protocol, pair)
-    return gaps.draw(present, "Present keywords in a document", "TNT-KID's Figure 3", "")
-
-
-def overlap(result_set: ResultSet, protocol: Protocol, pair: tuple[str, str] | None) -> Drawing:
-    gaps, sources = _Gaps.between(result_set, protocol, pair), defaultdict(list)
-    for row, _ in gaps.points:
-        if row.record and row.record.overlap:
-            sources[row.record.overlap.training].append(row.title)
-    named = "; ".join(f"{training} for {', '.join(titles)}" for training, titles in sources.items())
-    return gaps.draw(
-        lambda record: 100 * record.overlap.share if record.overlap else None,
-        "Test keywords that are gold in training (%)",
-        "TNT-KID's Figure 4",
-        f"Training gold: {named}." + " The published system learnt from other, larger sets." * gaps.published,
-    )
+_PAIR = ("tntkid", "catseqd")
 
 
 @dataclass(frozen=True)
-class _Gaps:
+class Gaps:
     pair: tuple[str, str]
     names: list[str]
     protocol: Protocol
     published: bool
+    """Whether published scores stand in for one of the two, which was not run."""
     points: list[tuple[Row, float]]
 
     @classmethod
-    def between(cls, result_set: ResultSet, protocol: Protocol, pair: tuple[str, str] | None) -> "_Gaps":
-        paper = paper_tables()["table2"]
-        pair = pair or (paper.rivals[0], paper.rivals[1])
-        measured = [label for label in pair if any(row.has(label) for row in result_set.rows)]
-        figures = {(f.system, f.dataset): f for f in paper.figures if f.metric == _METRIC}
+    def between(cls, context: Context) -> "Gaps":
+        pair, protocol, paper = context.pair or _PAIR, context.protocol, context.catalogue.tables["table2"].paper
+        assert paper is not None
+        rows = [row for row in context.result_set.rows if row.is_whole_test and not row.stands_apart]
+        measured = [label for label in pair if any(row.has(label) for row in rows)]
+        figures = {(f.system, f.dataset): f for f in paper.figures() if f.metric == _METRIC}
         if len(measured) == 1:
             # Beside a published figure, ours has to be scored as that paper scored its own.
-            protocol = find_protocol(next(f.protocol for f in paper.figures if f.system == paper.rivals[0]))
+            protocol = find_protocol(next(f.protocol for f in figures.values() if f.system == _PAIR[0]))
 
         def score(row: Row, label: str) -> float | None:
             if label in measured:
-                values = row.entries[label].values(protocol, _METRIC) if row.has(label) else []
-                return fmean(values) if values else None
+                return Seeds.of(row, label, find_metric(_METRIC), protocol).mean
             figure = figures.get((label, row.dataset))
             return figure.value if figure else None
 
-        scores = [
-            (row, score(row, pair[0]), score(row, pair[1]))
-            for row in result_set.rows
-            if row.limit is None and measured
-        ]
-        titles = result_set.titles(measured)
-        names = [titles.get(label) or f"{paper.columns.get(label, label)} (published)" for label in pair]
+        scores = [(row, score(row, pair[0]), score(row, pair[1])) for row in rows if measured]
+        titles = context.titles(list(dict.fromkeys(pair)))
+        names = [titles[label] if label in measured else f"{titles[label]} (published)" for label in pair]
         points = [
             (row, first - second) for row, first, second in scores if first is not None and second is not None
         ]
@@ -87,7 +65,7 @@ class _Gaps:
                 f"Run: bench run --systems {self.pair[0]} --datasets all, or name two others with --pair A,B."
             )
         xs, ys, rows = (list(column) for column in zip(*placed, strict=True))
-        against = ", against published scores" * self.published
+        against = ", against published scores" if self.published else ""
         remarks = f"{_METRIC} under the {self.protocol.name} protocol{against}."
         remarks = " ".join(filter(None, [remarks, note, canvas.caveats(rows, self.pair)]))
         figure, axes = canvas.canvas(remarks)
@@ -107,4 +85,4 @@ class _Gaps:
         axes.margins(0.12)
         canvas.label_points(figure, axes, [(x, y, row.title) for x, y, row in placed])
         lead = f"After {origin}: the {_METRIC} of {self.names[0]} less that of {self.names[1]}. {relation}."
-        return Drawing(figure, f"{lead} {remarks} Signature: {signature(self.protocol, rows)}.")
+        return Drawing(figure, f"{lead} {remarks} Signature: {sign(self.protocol, [], rows, self.pair)}.")

@@ -1,0 +1,1 @@
+"""The papers' figures. Each file has a function `draw`, from a `Context` to a `Drawing`."""

@@ -1,0 +1,56 @@
+"""TNT-KID's Figure 5: a generator's score against steps of further training on each dataset."""
+
+from functools import partial
+
+from bench.reporting import canvas
+from bench.reporting.canvas import Drawing, MissingInputError
+from bench.reporting.context import Context
+from bench.results.result_set import sign
+from bench.results.rows import Cell
+from bench.scoring.protocols import Protocol
+from bench.scoring.selection import find_metric
+from bench.scoring.tally import Tally
+
+_ATTACHMENT = "fine-tuning"
+"""It holds the lines of predictions after each stage, by the number of steps."""
+_METRIC = "F1@10"
+
+
+def draw(context: Context) -> Drawing:
+    protocol = context.protocol
+    places = [
+        (row, label, cell)
+        for row in context.result_set.rows
+        for label in context.result_set.labels
+        for cell in row.scored(label)[:1]
+        if _ATTACHMENT in cell.record.attachments
+        and cell.record.k is None
+        and cell.scorer.tally(cell.record, protocol).has_gold
+    ]
+    if not places:
+        raise MissingInputError("run: bench run --systems catseqd --datasets inspec,krapivin,semeval")
+    rows = [row for row, _, _ in places]
+    titles = context.titles(list(dict.fromkeys(label for _, label, _ in places)))
+    note = (
+        f"{' and '.join(titles.values())}, trained further on each dataset's learning split and scored on "
+        f"its test set under the {protocol.name} protocol. Nothing is chosen by these scores."
+    )
+    if any(cell.record.pretrained and not cell.record.pretrained.large_split for _, _, cell in places):
+        note += " With no large train split, its first training had included these splits."
+    note = f"{note} {canvas.caveats(rows, list(titles))}".strip()
+    figure, axes = canvas.canvas(note)
+    for (_, _, cell), style in zip(places, canvas.line_styles(), strict=False):
+        curve = _curve(cell, protocol)
+        axes.plot(list(curve), list(curve.values()), marker="o", markersize=2.5, **style)
+    axes.set(xlabel="Steps of further training", ylabel=_METRIC, ylim=(0, 1.1 * axes.get_ylim()[1]))
+    names = [f"{row.title} ({titles[label]})" if len(titles) > 1 else row.title for row, label, _ in places]
+    canvas.legend(figure, axes, list(map(canvas.short, names)), 3 if len(titles) == 1 else 1)
+    return Drawing(figure, f"After TNT-KID's Figure 5: {note} Signature: {sign(protocol, [], rows, titles)}.")
+
+
+def _curve(cell: Cell, protocol: Protocol) -> dict[int, float]:
+    stages = {0: cell.matches}
+    for steps, lines in cell.scorer.store.attachment(cell.record, _ATTACHMENT).items():
+        stages[int(steps)] = cell.scorer.match_lines(cell.record, partial(iter, lines))
+    metric = find_metric(_METRIC)
+    return {steps: metric.evaluate(Tally(matches, protocol)).value for steps, matches in stages.items()}
