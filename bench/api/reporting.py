@@ -9,7 +9,6 @@ from bench import papers
 from bench.core import defaults
 from bench.core.documents import Example
 from bench.core.errors import BenchError, InputError, unknown
-from bench.core.labels import split_commas
 from bench.data.cards import Card, bundled_cards, find_card
 from bench.data.loader import DatasetLoader
 from bench.io.cache import Cache
@@ -23,7 +22,7 @@ from bench.running import request
 from bench.running.run import check_seeds
 from bench.scoring.metric import Metric
 from bench.scoring.protocols import Protocol, find_protocol
-from bench.scoring.selection import Metrics, find_metric, find_metrics, is_built_in
+from bench.scoring.selection import Metrics, find_metric, find_metrics, is_built_in, split_commas
 
 Folders = str | Path | Iterable[str | Path]
 
@@ -160,7 +159,13 @@ def refresh_reports(
         return
     # The explorer shows the texts that are at hand.
     at_hand = [name for name, card in bundled_cards().items() if loader.local_path(card, "test")]
-    options = [profile, repr(wanted.protocol), wanted.gold, wanted.pair, [m.name + m.signature for m in metrics]]
+    options = [
+        profile,
+        repr(wanted.protocol),
+        wanted.gold,
+        wanted.pair,
+        [m.name + m.signature for m in metrics],
+    ]
     inputs = [options, str(loader.folder), at_hand, [repr(card) for card in cards]]
     unless_fresh(write, inputs, scorer.store.folder, wanted.folder, cache)
 
@@ -179,7 +184,9 @@ def listed(names: str | Path | Iterable[str | Path] | None) -> list[str]:
     return list(map(str, names or ()))
 
 
-def _read_pair(pair: str | Sequence[str], results: str | Path | None, labels: Iterable[str]) -> tuple[str, str]:
+def _read_pair(
+    pair: str | Sequence[str], results: str | Path | None, labels: Iterable[str]
+) -> tuple[str, str]:
     names = listed(pair)
     if len(names) != 2:
         raise InputError(f"--pair takes two systems, as in yake,tfidf, not {pair!r}.")
@@ -210,5 +217,31 @@ def _write_report(
                     return test.examples
         return None
 
-    context = Context(result_set, papers.catalogue(), wanted.protocol, wanted.gold, wanted.metrics, wanted.pair)
+    context = Context(
+        result_set, papers.catalogue(), wanted.protocol, wanted.gold, wanted.metrics, wanted.pair
+    )
     write_report(context, wanted.folder, texts)
+
+
+def read_pair(pair: str | Sequence[str] | None) -> tuple[str, str] | None:
+    return None if pair is None else _read_pair(pair, None, listed(pair))
+
+
+def update_reports(
+    scorer: Scorer,
+    profile: str,
+    rules: Protocol,
+    reports: str | Path,
+    pair: tuple[str, str] | None,
+    loader: DatasetLoader,
+    cards: Sequence[Card],
+    cache: Cache,
+) -> None:
+    refresh_reports(
+        ReportRequest(Path(reports).expanduser(), rules, None, None, pair),
+        scorer,
+        profile,
+        loader,
+        cards,
+        cache,
+    )

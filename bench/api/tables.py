@@ -98,7 +98,7 @@ def table(
         title: The table's caption.
 
     Example:
-        print(bench.table(results="results/reference", systems=["yake", "maui"], metrics=["F1@5"], format="tex"))
+        print(bench.table(results="results/reference", systems="yake,maui", metrics="F1@5", format="tex"))
     """
     if format not in FORMATS:
         raise unknown("format", format, FORMATS)
@@ -107,7 +107,12 @@ def table(
         "systems": None if systems is None else listed(systems),
         "datasets": None if datasets is None else listed(datasets),
         **{"protocol": protocol, "gold": gold, "rows": rows, "percent": percent, "digits": digits},
-        **{"average": average, "published": published, "title": title, "names": {**base.names, **(names or {})}},
+        **{
+            "average": average,
+            "published": published,
+            "title": title,
+            "names": {**base.names, **(names or {})},
+        },
     }
     fields = dict(base) | {name: value for name, value in changes.items() if value is not None}
     result_set = open_result_set(results, profile)
@@ -134,5 +139,7 @@ def _find_spec(spec: str | Path | None) -> TableSpec:
         raise InputError(f"There is no file {path}.") if path.suffix else unknown("table", str(spec), known)
     read = read_spec(path)
     # A metric's file is found from the table's file, so that the two can be kept and moved together.
-    metrics = [str(path.parent / name) if ".py:" in name and name[0] != "~" else name for name in read.metrics]
+    metrics = [
+        str(path.parent / name) if ".py:" in name and name[0] != "~" else name for name in read.metrics
+    ]
     return read.model_copy(update={"metrics": metrics})

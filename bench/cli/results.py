@@ -15,7 +15,10 @@ if TYPE_CHECKING:
 
 ResultFolders = Annotated[
     list[Path] | None,
-    Option("--results", help=f"A results folder. Repeat it to show several side by side. [default: {defaults.RESULTS}]"),
+    Option(
+        "--results",
+        help=f"A results folder. Repeat it to show several side by side. [default: {defaults.RESULTS}]",
+    ),
 ]
 _HEADLINE = ["F1@5", "F1@10", "F1@15", "F1@M", "F1@T"]
 

@@ -15,7 +15,9 @@ from bench.core.errors import InputError
 def table(
     spec: Annotated[
         str | None,
-        Argument(help="A TOML file, or a report's table such as table2. Options override it.", metavar="[TABLE]"),
+        Argument(
+            help="A TOML file, or a report's table such as table2. Options override it.", metavar="[TABLE]"
+        ),
     ] = None,
     results: ResultFolders = None,
     systems: Annotated[str | None, Option(help="Labels or groups, in order. [default: all]")] = None,
@@ -28,13 +30,19 @@ def table(
     ] = None,
     profile: o.StoredProfile = None,
     protocol: Annotated[str | None, Option(help="The scoring protocol. [default: present]")] = None,
-    gold: o.Gold = None,
+    gold: Annotated[str | None, Option()] = None,
     rows: Annotated[str | None, Option(help="What the rows are: systems (the default) or datasets.")] = None,
     percent: Annotated[bool | None, Option("--percent/--no-percent", help="Multiply scores by 100.")] = None,
-    digits: Annotated[int | None, Option(help="The number of decimals. [default: 3, or 1 in percent]")] = None,
+    digits: Annotated[
+        int | None, Option(help="The number of decimals. [default: 3, or 1 in percent]")
+    ] = None,
     names: Annotated[
         list[str] | None,
-        Option("--name", help="Show a system or a dataset under another name. Can be repeated.", metavar="LABEL=SHOWN"),
+        Option(
+            "--name",
+            help="Show a system or a dataset under another name. Can be repeated.",
+            metavar="LABEL=SHOWN",
+        ),
     ] = None,
     average: Annotated[
         bool | None, Option("--average/--no-average", help="Average over the datasets, as is the default.")

@@ -44,7 +44,9 @@ class Caveats:
         matches = measurements[0].tally.matches
         if measurements[0].reads_ranking and matches.k is None and not matches.ranks_further:
             marks += (_NO_RANKING,)
-            self._say(f"{_NO_RANKING.symbol} Its ranking ends with its own list. A longer one might score higher.")
+            self._say(
+                f"{_NO_RANKING.symbol} Its ranking ends with its own list. A longer one might score higher."
+            )
         deviation = stdev(values) if len(values) > 1 else None
         return Value(seeds.mean, deviation=deviation, k=median_low(lengths) if lengths else None, marks=marks)
 
@@ -57,7 +59,9 @@ class Caveats:
         if cell.reason:
             symbol = FAILURES if cell.predictions else REASON
             marks.append(Mark(symbol, f"{cell.status}: {cell.reason}"))
-            self._reasons[f"{symbol} {cell.status.capitalize()}: {cell.reason.rstrip('.')}"][row.title][label] = None
+            self._reasons[f"{symbol} {cell.status.capitalize()}: {cell.reason.rstrip('.')}"][row.title][
+                label
+            ] = None
         if not cell.predictions:
             return marks
         self._describe(row, label, cell)
@@ -96,13 +100,25 @@ class Caveats:
             self._say(f"{row.title} is stemmed with {stemmer_name(cell.language)}.")
         usual = row.record.overlap.training if row.record and row.record.overlap else None
         if cell.trained_on:
-            self._training[f"trained on {cell.trained_on}, not on the dataset tested"][row.title][label] = None
+            self._training[f"trained on {cell.trained_on}, not on the dataset tested"][row.title][label] = (
+                None
+            )
         elif usual and cell.learnt and cell.learnt.source.endswith("/train") and cell.learnt.source != usual:
             self._say(f"On {row.title}, {label} learnt from {cell.learnt.source}.")
+        if cell.learnt and cell.learnt.lacking:
+            what = f"training may hold copies of {', '.join(cell.learnt.lacking)}, which was not at hand"
+            self._training[what][row.title][label] = None
+        if cell.pretrained and cell.pretrained.lacking:
+            what = f"the domain's data lacked {', '.join(cell.pretrained.lacking)}"
+            self._training[what][row.title][label] = None
+        for skipped in (note for data in (cell.learnt, cell.pretrained) if data for note in data.skipped):
+            self._say(f"Left out of training: {skipped.rstrip('.')}.")
         if cell.pretrained:
             self._training[_domain_note(cell.pretrained)][row.title][label] = None
             if cell.pretrained.use == "text":
-                self._say("No test document was pretrained on, though published scores may rest on test text.")
+                self._say(
+                    "No test document was pretrained on, though published scores may rest on test text."
+                )
 
 
 def _domain_note(domain: Pretrained) -> str:

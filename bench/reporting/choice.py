@@ -66,7 +66,9 @@ def _rows(result_set: ResultSet, spec: TableSpec) -> list[Row]:
     return [row for row in dict.fromkeys(rows) if row not in unwanted]
 
 
-def _averaged(result_set: ResultSet, spec: TableSpec, labels: Sequence[str], rows: Sequence[Row]) -> list[Row]:
+def _averaged(
+    result_set: ResultSet, spec: TableSpec, labels: Sequence[str], rows: Sequence[Row]
+) -> list[Row]:
     """Average the datasets that were named if any system has them all, and otherwise the shared ones."""
     whole = [row for row in rows if row.limit is None and any(map(row.has, labels))]
     if not spec.datasets or "all" in spec.datasets:

@@ -59,7 +59,9 @@ def compare(
         if all(seeds.measurements for seeds in both):
             subjects[row] = bootstrap([seeds.measurements for seeds in both], seed)
     if not subjects:
-        raise InputError(f"The documents that both were run on have no {protocol.gold} gold to score against.")
+        raise InputError(
+            f"The documents that both were run on have no {protocol.gold} gold to score against."
+        )
     adjusted = holm([first.minus(second).p_value for first, second in subjects.values()])
     comparisons = []
     for (row, (first, second)), p_value in zip(subjects.items(), adjusted, strict=True):

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from bench.data.statistics import Statistics
 from bench.reporting.caveats import PARTIAL
-from bench.results.result_set import ResultSet
 from bench.reporting.table import Mark, Table, Value
+from bench.results.result_set import ResultSet
 
 _AVERAGES = ["Avg. doc. length", "Avg. kw.", "% present kw.", "Avg. present kw."]
 _COUNTS = ["Gold", "Present", "Distinct present", "Docs with present"]

@@ -1,8 +1,8 @@
 """What each cell did besides scoring: the first place to look when a number is not as expected."""
 
 from bench.reporting.caveats import Caveats
-from bench.results.result_set import ResultSet
 from bench.reporting.table import Table, Value
+from bench.results.result_set import ResultSet
 from bench.results.rows import Cell
 
 _HEADER = [
@@ -37,7 +37,9 @@ def diagnostics(result_set: ResultSet) -> Table | None:
             for cell in cells:
                 name = f"{label} (seed {cell.record.seed})" if len(cells) > 1 else label
                 marks = tuple(caveats.marks(row, label, cell.record))
-                block.append([row.title, name, Value(cell.matches.returned, ".1f", marks=marks), *_facts(cell)])
+                block.append(
+                    [row.title, name, Value(cell.matches.returned, ".1f", marks=marks), *_facts(cell)]
+                )
         if block:
             table.blocks.append(block)
     table.notes = [*_NOTES, *caveats.notes()]

@@ -47,7 +47,9 @@ def explorer_data(context: Context, row: Row, examples: Sequence[Example], metri
         for label, each in found.items()
     }
     facts = {
-        "title": row.title if len(shown) == len(examples[: row.limit]) else f"{row.title} (first {len(shown):,})",
+        "title": row.title
+        if len(shown) == len(examples[: row.limit])
+        else f"{row.title} (first {len(shown):,})",
         "systems": list(context.titles(labels).values()),
         "best": [labels.index(label) for label in ranked],
         "direction": direction,

@@ -15,7 +15,8 @@ _STARTS = {".md": "# ", ".tex": r"% Needs \usepackage{booktabs", ".csv": ""}
 _FORMAT_WORDS = {
     ".md": "amp lt png",
     ".tex": "Needs booktabs graphicx longtable table tabular flushleft pt Keyphrase The",
-    ".csv": "notes sd profile signature not significantly below the best partial its domain data was failed skipped",
+    ".csv": "notes sd profile signature not significantly below the best partial its domain data was "
+    "failed skipped",
 }
 
 

@@ -49,7 +49,9 @@ def publish(draft: Path, folder: Path, names: Collection[str]) -> None:
             stack.enter_context(FileLock(lock.with_suffix(".lock")))
         old = require_free(folder, names)
         # If this is killed halfway, both the old files and the new ones are still known to be ours.
-        files.write_json(folder / MANIFEST, {name: old.get(name, []) + new.get(name, []) for name in old | new})
+        files.write_json(
+            folder / MANIFEST, {name: old.get(name, []) + new.get(name, []) for name in old | new}
+        )
         for name in new:
             if old.get(name) != new[name]:
                 with files.atomic(folder / name) as target:

@@ -8,8 +8,8 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from bench.io import files
-from bench.reporting.explorer import Dataset
 from bench.reporting.drawing import Outcome
+from bench.reporting.explorer import Dataset
 from bench.reporting.table import Table
 
 

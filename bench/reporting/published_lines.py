@@ -32,12 +32,15 @@ def published_lines(
     papers: Iterable[Paper], systems: Collection[str] | None, rows: Sequence[Row], metrics: Collection[str]
 ) -> list[PublishedLine]:
     """Find what the papers published for these systems, or for any, on these datasets and metrics."""
-    datasets, lines = {row.dataset for row in rows if row.limit is None}, []
+    datasets = {row.dataset for row in rows if row.limit is None}
+    lines: list[PublishedLine] = []
     for paper in papers:
         found: dict[str, PublishedLine] = {}
         for f in paper.figures():
             if f.dataset in datasets and f.metric in metrics and (systems is None or f.system in systems):
-                found.setdefault(f.system, PublishedLine(f.system, paper, {})).figures[f.dataset, f.metric] = f
+                found.setdefault(f.system, PublishedLine(f.system, paper, {})).figures[
+                    f.dataset, f.metric
+                ] = f
         lines += found.values()
     return lines
 
@@ -51,7 +54,7 @@ def published_notes(lines: Sequence[PublishedLine], protocol: Protocol) -> list[
     used = {figure.protocol for line in lines for figure in line.figures.values()}
     if others := sorted(name for name in used if find_protocol(name) != protocol):
         notes.append(
-            f"{_OTHER_PROTOCOL} Published under another protocol ({', '.join(others)}), and so not comparable "
+            f"{_OTHER_PROTOCOL} Published under another protocol ({', '.join(others)}), so not comparable "
             "with the measured scores. Choose that protocol to compare them."
         )
     return notes

@@ -14,7 +14,18 @@ from bench.scoring.protocols import find_protocol
 from bench.scoring.selection import find_metric
 from bench.scoring.significance import bootstrap
 
-_HEADER = ["Paper", "Dataset", "System", "Metric", "Protocol", "Published", "Ours", "Difference", "95% from", "to"]
+_HEADER = [
+    "Paper",
+    "Dataset",
+    "System",
+    "Metric",
+    "Protocol",
+    "Published",
+    "Ours",
+    "Difference",
+    "95% from",
+    "to",
+]
 
 
 def published(result_set: ResultSet, catalogue: Catalogue) -> Table | None:

@@ -63,7 +63,9 @@ def _tables(context: Context) -> tuple[dict[str, dict[str, Table]], dict[str, Ta
         return score_table(result_set, spec, catalogue, rules, None if spec.metrics else context.metrics)
 
     by_protocol = {
-        protocol: _present({n: make(spec, protocol) for n, spec in catalogue.tables.items() if not spec.protocol})
+        protocol: _present(
+            {n: make(spec, protocol) for n, spec in catalogue.tables.items() if not spec.protocol}
+        )
         for protocol in PROTOCOLS
     }
     fixed = {name: make(spec, spec.protocol) for name, spec in catalogue.tables.items() if spec.protocol}

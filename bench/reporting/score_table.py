@@ -129,8 +129,12 @@ class _Grid:
         return with_cutoff(metric, self.cutoffs.get(label))
 
     def _column(self, row: Row, metric: Metric) -> list[Value]:
-        seeds = {label: Seeds.of(row, label, self._metric(metric, label), self.protocol) for label in self.labels}
-        values = bold_best([self.caveats.value(row, *pair) for pair in seeds.items()], metric.higher_is_better)
+        seeds = {
+            label: Seeds.of(row, label, self._metric(metric, label), self.protocol) for label in self.labels
+        }
+        values = bold_best(
+            [self.caveats.value(row, *pair) for pair in seeds.items()], metric.higher_is_better
+        )
         return [
             *mark_ties(values, [each.measurements for each in seeds.values()]),
             *(p.value(row, self._metric(metric, p.system).name, self.protocol) for p in self.published),

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from contextlib import suppress
+from pathlib import Path
 
 from bench import text
 from bench.core.documents import Example
 from bench.data.cards import Card
 from bench.data.folds import Learning
 from bench.data.loader import DatasetLoader
-from bench.data.statistics import local_statistics
+from bench.data.statistics import Statistics, local_statistics
 from bench.io import files
 from bench.results.dataset_records import DatasetRecord, DocumentRecord, GoldRecord, Overlap
 from bench.results.store import DamagedError, Store
@@ -19,9 +20,10 @@ _DESCRIPTION = {"name", "domain", "caveat", "benchmark"}
 
 def record_dataset(store: Store, loader: DatasetLoader, card: Card) -> None:
     """Store the record, unless one made from the same files, or from more of them, is there."""
-    test, learning = loader.test(card), card.learning_split()
+    card = card.trained_on(card)  # The record is the dataset's own, whatever a run's systems learn from.
+    test = loader.test(card)
     inputs = {
-        f"{owner.name}/{name}": files.path_digest(path)
+        f"{owner.name}/{name}": loader.cache.digest(path)
         for owner, name in card.used_splits()
         if (path := loader.local_path(owner, name))
     }
@@ -36,7 +38,6 @@ def record_dataset(store: Store, loader: DatasetLoader, card: Card) -> None:
             and stored.model_dump(include=_DESCRIPTION) == card.model_dump(include=_DESCRIPTION)
         ):
             return
-    at_hand = learning is None or loader.local_path(*learning)
     store.put_dataset(
         DatasetRecord(
             **card.model_dump(include=_DESCRIPTION),
@@ -45,11 +46,25 @@ def record_dataset(store: Store, loader: DatasetLoader, card: Card) -> None:
             data_hash=test.hash,
             matching=text.VERSION,
             inputs=inputs,
-            statistics=local_statistics(loader, card),
-            overlap=_overlap(Learning.load(loader, card)) if at_hand else None,
+            statistics=_statistics(loader, card, inputs),
+            overlap=_overlap(Learning.load(loader, card)) if Learning.at_hand(loader, card) else None,
             documents=list(map(_document, test.examples)),
         )
     )
+
+
+def _statistics(loader: DatasetLoader, card: Card, inputs: dict[str, str]) -> list[Statistics]:
+    """Measure the splits at hand. A large one takes minutes, so then the figures are cached."""
+    if not (card.is_large("train") and loader.local_path(card, "train")):
+        return local_statistics(loader, card)
+
+    def build(folder: Path, _: Path) -> None:
+        files.write_json(
+            folder / "splits.json", [each.model_dump() for each in local_statistics(loader, card)]
+        )
+
+    folder = loader.cache.get("statistics", [card.key, inputs, text.VERSION], build)
+    return [Statistics(**fields) for fields in files.read_json(folder / "splits.json")]
 
 
 def _document(example: Example) -> DocumentRecord:

@@ -26,7 +26,9 @@ class ResultSet:
         cells = {id(cell.record): cell for cell in stored if cell.record.profile in (None, self.profile)}
         if not cells:
             folders = ", ".join(str(scorer.store.folder) for scorer in scorers)
-            raise InputError(f"{folders} has no results for the {self.profile} profile. `bench run` makes them.")
+            raise InputError(
+                f"{folders} has no results for the {self.profile} profile. `bench run` makes them."
+            )
         places = current_cells(cell.record for cell in cells.values())
         self.rows = make_rows({place: [cells[id(r)] for r in records] for place, records in places.items()})
         samples = {place.label: records[0] for place, records in places.items() if not records[0].predictions}
@@ -63,7 +65,9 @@ class ResultSet:
             members = {card.name for card in cards.groups()[name]}
             # As for systems, `all` covers whatever was run, which includes a user's own datasets.
             return [r for r in self.rows if r.dataset in members or (name == "all" and not r.stands_apart)]
-        if found := [row for row in self.rows if (row.name, row.split) == (name, "test") or row.title == name]:
+        if found := [
+            row for row in self.rows if (row.name, row.split) == (name, "test") or row.title == name
+        ]:
             return found
         if not Path(name.removesuffix("/valid")).expanduser().exists():
             return []

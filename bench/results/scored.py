@@ -1,11 +1,12 @@
 """Scoring stored cells."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from bench.results.match_index import indexed
 from bench.results.records import CellRecord, Status
 from bench.results.store import Store
 from bench.scoring.evaluation import score_tally, signature
@@ -16,7 +17,6 @@ from bench.scoring.selection import find_metrics
 from bench.scoring.tally import Tally
 from bench.text.matching import Gold
 
-Lines = Iterable[dict[str, Any]]
 _IN_JSON = ("system", "dataset", "seed", "profile", "limit", "status", "signature", "predictions", "scores")
 
 
@@ -59,11 +59,12 @@ def score_fields(scores: Any) -> dict[str, Any]:
 class Scorer:
     """Scores the cells of one folder, reading each file once."""
 
-    def __init__(self, store: Store) -> None:
-        self.store = store
+    def __init__(self, store: Store, *, keep: bool = False) -> None:
+        """With `keep`, what it matches is stored in the folder, for later commands to read."""
+        self.store, self._keep = store, keep
         self.dataset = cache(store.dataset)
         self._gold = cache(self._read_gold)
-        self._matches: dict[Path | None, Matches] = {}
+        self._matches: dict[Path, Matches] = {}
         self._tally = cache(Tally)
 
     def gold(self, record: CellRecord) -> GoldSet:
@@ -71,16 +72,18 @@ class Scorer:
 
     def matches(self, record: CellRecord) -> Matches:
         path = self.store.predictions_path(record)
+        assert path is not None
         if path not in self._matches:
-            self._matches[path] = self.match_lines(record, lambda: self.store.predictions(record))
-        return self._matches[path]
+            gold, k, depth = self.gold(record), record.k, record.depth
 
-    def match_lines(self, record: CellRecord, lines: Callable[[], Lines]) -> Matches:
-        """Match lines of predictions, such as those of an attachment, with the gold of a cell."""
-        gold, k, depth = self.gold(record), record.k, record.depth
-        if record.imported and k is None:
-            k = depth = depth or apparent_cut([len(answer.phrases) for answer in map(_answer, lines())])
-        return Matches(gold, match(gold, map(_answer, lines())), lambda: map(_answer, lines()), k, depth)
+            def answers() -> Iterable[Answer]:
+                return map(read_answer, self.store.predictions(record))
+
+            if record.imported and k is None:
+                k = depth = depth or apparent_cut([len(answer.phrases) for answer in answers()])
+            matched = indexed(self.store.folder, path, gold, lambda: match(gold, answers()), keep=self._keep)
+            self._matches[path] = Matches(gold, matched, answers, k, depth)
+        return self._matches[path]
 
     def tally(self, record: CellRecord, protocol: Protocol) -> Tally:
         return self._tally(self.matches(record), protocol)
@@ -100,7 +103,9 @@ class Scorer:
             profile=profile,
             limit=record.limit,
             status=record.status,
-            signature=signature(protocol, metrics, [record.language], self.matching_versions(record)),
+            signature=signature(
+                protocol, metrics, [record.language], self.matching_versions(record) or [record.matching]
+            ),
             predictions=path and path.absolute(),
             reason=record.reason,
             partial=tuple(record.partial),
@@ -121,6 +126,7 @@ class Scorer:
         return GoldSet(documents, language, dataset.matching)
 
 
-def _answer(line: dict[str, Any]) -> Answer:
+def read_answer(line: dict[str, Any]) -> Answer:
+    """Read a line of a predictions file."""
     own = line["keyphrases"]
     return Answer(line.get("ranking", own), line.get("ranking_present", line["present"]), len(own))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from bench import text
 from bench.core.documents import Example
-from bench.scoring.matches import Answer, GoldDocument, GoldSet, Matches, apparent_cut, match
+from bench.scoring.matches import Answer, GoldDocument, GoldSet, Matches, apparent_cut
 from bench.scoring.metric import Metric
 from bench.scoring.protocols import Protocol
 from bench.scoring.selection import Metrics, find_metrics
@@ -83,7 +83,7 @@ class Evaluator:
             for phrases, keyed in zip(lists, self._texts, strict=True)
         ]
         cut = apparent_cut([answer.chosen for answer in answers]) if imported else None
-        return Tally(Matches(self._gold, match(self._gold, answers), lambda: answers, cut, cut), protocol)
+        return Tally(Matches.of(self._gold, answers, cut), protocol)
 
     def scores(
         self,

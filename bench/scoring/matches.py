@@ -4,17 +4,18 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count, repeat
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bench import text
+from bench.io import files
 from bench.scoring.protocols import GoldKind
 from bench.text.matching import Gold, merge_repeats
 
 Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
+Integers = NDArray[np.signedinteger[Any]]
 PRESENCE: dict[GoldKind, tuple[bool, ...]] = {"present": (True,), "absent": (False,), "all": (True, False)}
 """The values of `present` that each kind of gold covers."""
 
@@ -51,6 +52,11 @@ class GoldSet:
         ]
         """Each document's gold keys, numbered through the whole set."""
         self._kinds: dict[GoldKind, GoldOfKind] = {}
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of all that matching depends on."""
+        return files.digest(self.language, self.matching, [list(keys) for keys in self.keys])
 
     def key(self, phrase: str) -> str:
         """Key a phrase by the same rule as the gold."""
@@ -102,6 +108,11 @@ class Matches:
     depth: int | None = None
     """The length at which a ranker's rankings were cut, beyond which nothing is known."""
 
+    @classmethod
+    def of(cls, gold: GoldSet, answers: Sequence[Answer], cut: int | None = None) -> "Matches":
+        """Match answers that are at hand. `cut` is the length at which their lists were cut, if they were."""
+        return cls(gold, match(gold, answers), lambda: answers, cut, cut)
+
     @cached_property
     def phrases(self) -> list[dict[str, str]]:
         """For each document, the keys of its ranking in order, each with its first spelling."""
@@ -115,19 +126,9 @@ class Matches:
         return found
 
     @cached_property
-    def document(self) -> Integers:
-        """For each phrase of all the rankings, the index of its document."""
-        return np.repeat(np.arange(len(self.matched.ranked)), self.matched.ranked)
-
-    @cached_property
     def starts(self) -> Integers:
         """Where each document's ranking starts among all the phrases."""
         return np.cumsum(self.matched.ranked) - self.matched.ranked
-
-    @cached_property
-    def own(self) -> NDArray[np.bool_]:
-        """For each phrase of all the rankings, whether it is in the system's own list."""
-        return np.arange(len(self.document)) < (self.starts + self.matched.chosen)[self.document]
 
     @property
     def returned(self) -> float:
@@ -137,7 +138,8 @@ class Matches:
     @property
     def returned_absent(self) -> float:
         """The mean number of phrases in an own list that are not in the text."""
-        return float((self.own & ~self.matched.present).sum() / len(self.matched.chosen))
+        absent = running_count(~self.matched.present)
+        return float(np.mean(absent[self.starts + self.matched.chosen] - absent[self.starts]))
 
     @property
     def ranks_further(self) -> bool:
@@ -170,6 +172,13 @@ def apparent_cut(lengths: Sequence[int]) -> int | None:
     longest = max(lengths, default=0)
     full = lengths.count(longest)
     return longest if longest >= _SHORTEST_CUT and full >= _FEWEST_CUT and 2 * full > len(lengths) else None
+
+
+def running_count(flags: NDArray[np.bool_]) -> Integers:
+    """Count the true flags before each position, including the position after the last."""
+    counts = np.zeros(len(flags) + 1, dtype=np.int32)
+    np.cumsum(flags, out=counts[1:])
+    return counts
 
 
 def _integers(values: Sequence[int]) -> Integers:

@@ -22,6 +22,10 @@ Metrics = str | type[Metric] | Metric | Iterable[str | type[Metric] | Metric]
 _SPELLING = re.compile(r"(?P<measure>.+?)(?:@(?P<cutoff>[^@\[\]:/]*))?(?:\[(?P<settings>[^\[\]]*)\])?")
 
 
+def split_commas(text: str) -> list[str]:
+    return [name.strip() for name in re.split(r",(?![^\[]*\])", text) if name.strip()]
+
+
 def at_cutoffs(cutoffs: Iterable[int | str]) -> list[str]:
     """Name precision, recall and F1 at each cut-off."""
     return [f"{measure}@{str(cutoff).strip()}" for cutoff in cutoffs for measure in ("P", "R", "F1")]
@@ -33,7 +37,7 @@ DEFAULT_METRICS = (*at_cutoffs([5, 10, 15, "M", "O"]), "F1@T")
 def find_metrics(metrics: Metrics | None = None) -> list[Metric]:
     """Resolve a list, or names with commas between them, in the order given. None is the default set."""
     if isinstance(metrics, str):
-        metrics = [name for name in re.split(r",(?![^\[]*\])", metrics) if name.strip()]
+        metrics = split_commas(metrics)
     listed = DEFAULT_METRICS if metrics is None else metrics
     found: dict[str, Metric] = {}
     for metric in map(find_metric, [listed] if isinstance(listed, type | Metric) else listed):

@@ -57,9 +57,13 @@ def bootstrap(
 @lru_cache(maxsize=64)
 def _draws(documents: int, resamples: int, seed: int, block: int) -> NDArray[np.uint8]:
     """Count how often each resample draws each document. Every table of a report asks for the same."""
-    drawn = np.random.default_rng([seed, block]).integers(documents, size=(resamples, documents))
-    drawn += documents * np.arange(resamples)[:, None]
-    return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(np.uint8)
+    drawn = np.random.default_rng([seed, block]).integers(
+        documents, size=(resamples, documents), dtype=np.int32
+    )
+    counts = np.empty(drawn.shape, dtype=np.uint8)
+    for resample, indices in enumerate(drawn):
+        counts[resample] = np.bincount(indices, minlength=documents)
+    return counts
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

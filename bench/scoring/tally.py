@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from bench.core.errors import InputError
-from bench.scoring.matches import PRESENCE, Integers, Matches
+from bench.scoring.matches import PRESENCE, Integers, Matches, running_count
 from bench.scoring.protocols import Protocol
 from bench.text.matching import merge_repeats
 
@@ -51,9 +51,9 @@ class Tally:
         self.counted = (self.gold > 0) | (protocol.no_gold == "counted")
         self.has_gold = bool(self.gold.any())
 
-        wanted = np.isin(matched.present, PRESENCE[protocol.gold])
+        wanted = (matched.present == (protocol.gold == "present")) | (protocol.gold == "all")
         self.kept = wanted | (protocol.unmatched == "wrong")
-        kept_before = np.concatenate([[0], np.cumsum(self.kept)])
+        kept_before = running_count(self.kept)
         first = kept_before[matches.starts]
         self._own = kept_before[matches.starts + matched.chosen] - first
         self._ranked = kept_before[matches.starts + matched.ranked] - first
@@ -61,8 +61,15 @@ class Tally:
         found = np.flatnonzero(wanted & (matched.gold_key >= 0))
         phrases, earliest = np.unique(gold.phrase_of_key[matched.gold_key[found]], return_index=True)
         hits = np.sort(found[earliest[phrases >= 0]])
-        self.hit_document = matches.document[hits]
+        self.hit_document = np.searchsorted(matches.starts, hits, side="right") - 1
         self.hit_rank = kept_before[hits] - first[self.hit_document]
+        is_hit = np.zeros(kept_before[-1], dtype=bool)
+        is_hit[kept_before[hits]] = True
+        self._first, self._hits_before = first, running_count(is_hit)
+
+    def hits_within(self, lengths: Integers) -> Integers:
+        """Count each document's hits among the first `lengths` phrases."""
+        return self._hits_before[self._first + lengths] - self._hits_before[self._first]
 
     def cut(self, cutoff: str, *, ranked: bool = False) -> "Cut":
         """Cut every list at a number, at `M` (the own list's end) or at `O` (the size of the gold)."""
@@ -71,14 +78,14 @@ class Tally:
         return self.cut_at(self.gold if cutoff == "O" else int(cutoff), ranked=ranked)
 
     def cut_at(self, length: int | Integers, *, ranked: bool = False) -> "Cut":
-        """Cut at one length, or at one for each document.
+        """Cut at one length, at one for each document, or at each of a column of lengths.
 
         A system that chooses its number of phrases is cut from its own list, or with `ranked` from its
         ranking. A ranker is cut from its own list up to its `k`, so that a score does not depend on how
         deep a ranking was stored, and from its ranking beyond that.
         """
-        asked, k, depth = np.broadcast_to(length, self.gold.shape), self.matches.k, self.matches.depth
-        if k is not None and depth is not None and (asked[self.counted] > depth).any():
+        asked, k, depth = length + np.zeros_like(self.gold), self.matches.k, self.matches.depth
+        if k is not None and depth is not None and (asked[..., self.counted] > depth).any():
             raise UnanswerableError(f"its lists were cut at {depth} phrases")
         available = np.where(ranked if k is None else asked > k, self._ranked, self._own)
         return Cut(self, asked, np.minimum(asked, available))
@@ -108,9 +115,9 @@ class Cut:
         within = rank < self.returned[document]
         return document[within], rank[within]
 
-    @property
+    @cached_property
     def hits(self) -> Integers:
-        return np.bincount(self.hit_places[0], minlength=len(self.gold))
+        return self.tally.hits_within(self.returned)
 
     def documents(self) -> Iterator[tuple[int, ScoredDocument]]:
         """Spell out each document that the protocol counts, with its index."""

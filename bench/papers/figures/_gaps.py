@@ -29,7 +29,11 @@ class Gaps:
 
     @classmethod
     def between(cls, context: Context) -> "Gaps":
-        pair, protocol, paper = context.pair or _PAIR, context.protocol, context.catalogue.tables["table2"].paper
+        pair, protocol, paper = (
+            context.pair or _PAIR,
+            context.protocol,
+            context.catalogue.tables["table2"].paper,
+        )
         assert paper is not None
         rows = [row for row in context.result_set.rows if row.is_whole_test and not row.stands_apart]
         measured = [label for label in pair if any(row.has(label) for row in rows)]

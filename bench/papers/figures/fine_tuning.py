@@ -1,12 +1,12 @@
 """TNT-KID's Figure 5: a generator's score against steps of further training on each dataset."""
 
-from functools import partial
-
 from bench.reporting import canvas
 from bench.reporting.canvas import Drawing, MissingInputError
 from bench.reporting.context import Context
 from bench.results.result_set import sign
 from bench.results.rows import Cell
+from bench.results.scored import read_answer
+from bench.scoring.matches import Matches
 from bench.scoring.protocols import Protocol
 from bench.scoring.selection import find_metric
 from bench.scoring.tally import Tally
@@ -51,6 +51,6 @@ def draw(context: Context) -> Drawing:
 def _curve(cell: Cell, protocol: Protocol) -> dict[int, float]:
     stages = {0: cell.matches}
     for steps, lines in cell.scorer.store.attachment(cell.record, _ATTACHMENT).items():
-        stages[int(steps)] = cell.scorer.match_lines(cell.record, partial(iter, lines))
+        stages[int(steps)] = Matches.of(cell.matches.gold, list(map(read_answer, lines)))
     metric = find_metric(_METRIC)
     return {steps: metric.evaluate(Tally(matches, protocol)).value for steps, matches in stages.items()}

@@ -13,7 +13,7 @@ from bench.results.rows import Row
 
 def draw(context: Context) -> Drawing:
     (labels, rows), protocol, metric = context.comparable(), context.protocol, context.headline
-    points, devices = {}, set()
+    points, devices = {}, set[str]()
     for label in labels:
         records = [cell.record for row in rows for cell in row.scored(label)]
         scores = [mean for row in rows if (mean := Seeds.of(row, label, metric, protocol).mean) is not None]
@@ -48,9 +48,7 @@ def draw(context: Context) -> Drawing:
     canvas.label_points(
         figure, axes, [(*points[label], name) for label, name in context.titles(list(points)).items()]
     )
-    return Drawing(
-        figure, f"Quality against the speed of extraction. {note} Signature: {signature}."
-    )
+    return Drawing(figure, f"Quality against the speed of extraction. {note} Signature: {signature}.")
 
 
 def _device(record: CellRecord) -> str:

@@ -21,10 +21,7 @@ class PrecisionRecall(Metric):
     letter_cutoffs = ("M", "O", "T")
 
     def statistics(self, cut: Cut) -> Floats:
-        if cut.tally.protocol.average == "micro":
-            return np.column_stack([cut.hits, cut.divisor, cut.gold]).astype(np.float64)
-        precision, recall = ratio(cut.hits, cut.divisor), ratio(cut.hits, cut.gold)
-        return np.column_stack([precision, recall, harmonic_mean(precision, recall)])
+        return np.column_stack(_terms(cut))
 
     def aggregate(self, totals: Floats, documents: Floats, protocol: Protocol) -> Floats:
         return _averages(totals, documents, protocol)[self.names.index(self.measure)]
@@ -45,11 +42,11 @@ class PrecisionRecall(Metric):
         deepest = min(tally.matches.depth or DEPTH, DEPTH)
         folds = min(FOLDS, len(scored))
         fold = np.arange(len(scored)) % folds
-        others = (fold != np.arange(folds)[:, None]).astype(np.float64)
-        curves = []
-        for length in range(1, deepest + 1):
-            totals = others @ self.statistics(tally.cut_at(length, ranked=True))[scored]
-            curves.append(_averages(totals, others.sum(axis=1), tally.protocol)[2])
+        others = np.zeros((len(tally.counted), folds))
+        others[scored] = fold[:, None] != np.arange(folds)
+        every_length = tally.cut_at(np.arange(1, deepest + 1)[:, None], ranked=True)
+        totals = np.stack(np.broadcast_arrays(*(term @ others for term in _terms(every_length))), axis=-1)
+        curves = _averages(totals, others.sum(axis=0), tally.protocol)[2]
         # Rounding makes the shortest of equally good lengths win on every machine.
         best = np.argmax(np.round(curves, 12), axis=0) + 1
         if deepest < DEPTH and deepest in best:
@@ -59,8 +56,15 @@ class PrecisionRecall(Metric):
         return lengths
 
 
+def _terms(cut: Cut) -> list[Floats]:
+    if cut.tally.protocol.average == "micro":
+        return [counts.astype(np.float64) for counts in (cut.hits, cut.divisor, cut.gold)]
+    precision, recall = ratio(cut.hits, cut.divisor), ratio(cut.hits, cut.gold)
+    return [precision, recall, harmonic_mean(precision, recall)]
+
+
 def _averages(totals: Floats, documents: Floats, protocol: Protocol) -> tuple[Floats, Floats, Floats]:
-    first, second, third = totals.T
+    first, second, third = np.moveaxis(totals, -1, 0)
     if protocol.average == "micro":
         precision, recall = ratio(first, second), ratio(first, third)
     else:
