@@ -1,5 +1,6 @@
 """The two pages, in Chromium."""
 
+import html
 import shutil
 from pathlib import Path
 
@@ -47,7 +48,7 @@ def visit(browser):
 def test_the_index_sorts_switches_protocol_and_holds_no_document_text(visit):
     for name, count in (("b", 3), (SCRIPT, 2), ("a", 1)):
         store(name, "demo", gold_of(count))
-    chan = {result.system: result.scores["F1@10"] for result in bench.report(protocol="chan")}
+    chan = {result.system: result.scores["F1@T"] for result in bench.report(protocol="chan")}
     bench.report()
     page = visit("index.html")
 
@@ -68,7 +69,12 @@ def test_the_explorer_highlights_hits_and_misses_and_finds_the_largest_differenc
     text = f"🌊 Real-time controls beat sea walls (and __proto__ kelp). {SCRIPT}"
     records = [
         {"id": "same", "title": "Reefs", "text": "Reefs grow.", "keywords": ["reef"]},
-        {"id": SCRIPT, "title": "", "text": text, "keywords": ["real time control", "sea wall", "whale"]},
+        {
+            "id": SCRIPT,
+            "title": "",
+            "text": html.escape(text, quote=False),
+            "keywords": ["real time control", "sea wall", "whale"],
+        },
     ]
     data = write_lines("d.jsonl", records)
     store("good", data, lambda e: ["reef"] if e.document.title else ["real time control", "kelp", "<b>gull"])

@@ -20,7 +20,7 @@ from helpers import (
 )
 
 import bench
-from bench.reporting.papers import paper_tables
+from bench.papers import catalogue
 
 HOSTILE = ["=SUM(A1)", "<script>alert(1)</script>", "_a_b % & $x$ | \\input{x} #1 ~^", "[x] *é*"]
 FIGURES = [
@@ -105,7 +105,7 @@ def test_published_figures_stand_beside_ours_under_their_own_protocol(cli):
 
 
 def test_the_published_figures_reproduce_the_papers_own_averages():
-    figures = paper_tables()["table2"].figures
+    figures = list(catalogue().tables["table2"].paper.figures())
     for system, average in {
         "tfidf": 0.152,
         "yake": 0.170,
@@ -143,14 +143,14 @@ def test_published_scores_stand_in_for_a_rival_that_was_not_run():
     assert "CatSeqD (published)" in Path("reports/local/figures/README.md").read_text()
 
 
-def test_a_run_rewrites_the_reports_only_when_they_would_change_or_were_touched():
+def test_a_run_rewrites_the_reports_only_when_they_would_change_or_are_missing():
     def run(systems="textrank", **options):
         bench.run(systems, "demo", jobs=1, **options)
         return snapshot("reports")
 
     first, table = run(), Path("reports/local/table2.md")
     assert run() == first
-    table.write_text("edited")
+    table.unlink()
     assert run()[table][0] == first[table][0]
     assert b"protocol:chan" in run(protocol="chan")[table][0]
     assert run()[table][0] == first[table][0]

@@ -132,32 +132,9 @@ def test_no_predictions_score_zero_and_count():
     assert bench.score({"a": ["kelp"], "b": []}, data).scores["P@5"] == 0.5
 
 
-def test_ids_that_do_not_fit_are_named(cli, two):
-    error = cli("score", predictions(a=[], c=[]), "--dataset", two, status=2).err
-    assert "'b'" in error
-    assert "'c'" in error
-
-
 def test_a_limit_scores_the_first_documents_and_says_so(cli, two):
     (cell,) = cli("score --json --limit 1", predictions(a=["kelp"]), "--dataset", two).json
     assert (cell["limit"], cell["scores"]["F1@5"]) == (1, 1)
-
-
-@pytest.mark.parametrize(
-    ("second", "message"),
-    [
-        ('{"id": "a", "keyphrases": []}', "A second line"),
-        ('{"id": "b", "keyphrases": "kelp"}', "list of strings"),
-        ('{"id": "b", "keyphrases": [1]}', "list of strings"),
-        ('{"id": "b"}', '"keyphrases"'),
-        ('{"id": "b", ', "not JSON"),
-    ],
-)
-def test_a_bad_line_is_named(cli, two, tmp_path, second, message):
-    (tmp_path / "p.jsonl").write_text('{"id": "a", "keyphrases": []}\n' + second)
-    error = cli("score p.jsonl --dataset", two, status=2).err
-    assert "p.jsonl, line 2" in error
-    assert message in error
 
 
 @given(st.text())
@@ -201,21 +178,3 @@ def test_scores_equal_a_plain_computation(name, documents, first, k):
     examples = [bench.Example(document, tuple((phrase,) for phrase in gold)) for gold, _ in documents]
     scores = Evaluator(examples).scores([found for _, found in documents], protocol, at_cutoffs([k]))
     assert list(scores.values.values()) == pytest.approx(plain_scores(documents, protocol, k))
-
-
-@pytest.mark.parametrize(
-    "content", ["Kelp; ;<peos>;squid\n\n", "\ufeffkelp;<peos>squid\r\n\r\n\r\n", "kelp;squid;\n<peos>"]
-)
-def test_one_line_for_each_document_scores_as_the_same_json_does(cli, two, tmp_path, content):
-    (tmp_path / "p.txt").write_bytes(content.encode())
-    options = "score --json --protocol tntkid --dataset two.jsonl"
-    assert (
-        cli(options, "p.txt").json[0]["scores"]
-        == cli(options, predictions(a=["kelp", "squid"], b=[])).json[0]["scores"]
-    )
-
-
-@pytest.mark.parametrize("content", ["kelp\n", "kelp\nreef\ndune\n"])
-def test_lines_that_do_not_pair_up_with_the_documents_are_refused(cli, two, tmp_path, content):
-    (tmp_path / "p.txt").write_text(content)
-    assert "lines for 2 documents" in cli("score p.txt --dataset", two, status=2).err

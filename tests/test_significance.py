@@ -4,10 +4,19 @@ import numpy as np
 import pytest
 from helpers import demo_records, gold_of, read_table, store, write_lines
 
-from bench.scoring.legacy_significance import _draws, bootstrap, holm
-from bench.scoring.metrics import Tally
+from bench import text
+from bench.scoring.matches import Answer, GoldDocument, GoldSet, Matches
 from bench.scoring.protocols import PROTOCOLS
+from bench.scoring.selection import find_metric
+from bench.scoring.significance import _draws, bootstrap, holm
+from bench.scoring.tally import Tally
 from bench.text.matching import Gold
+
+
+def tally(gold, system, protocol):
+    documents = GoldSet([GoldDocument("", phrases) for phrases in gold], "english", text.VERSION)
+    answers = [Answer(list(found), list(found.values()), len(found)) for found in system]
+    return Tally(Matches.of(documents, answers), protocol)
 
 
 def simulated(generator, skills, protocol, documents=80):
@@ -24,11 +33,13 @@ def simulated(generator, skills, protocol, documents=80):
                 for size, easy, (hit, miss) in zip(sizes, ease, chances, strict=True)
             ]
         )
-    return gold, systems, [Tally(zip(gold, system, strict=True), protocol) for system in systems]
+    return gold, systems, [tally(gold, system, protocol) for system in systems]
 
 
 def p_value(tallies, seed):
-    first, second = bootstrap([([tally], "F1@10") for tally in tallies], seed, resamples=400)
+    first, second = bootstrap(
+        [[find_metric("F1@10").evaluate(each)] for each in tallies], seed, resamples=400
+    )
     return first.minus(second).p_value
 
 
@@ -46,13 +57,16 @@ def test_equal_systems_are_told_apart_about_one_time_in_twenty_and_unequal_ones_
 
 
 @pytest.mark.parametrize("protocol", PROTOCOLS.values(), ids=PROTOCOLS)
-def test_a_resample_is_the_protocols_own_score_of_the_drawn_documents(protocol):
-    gold, (system,), tallies = simulated(np.random.default_rng(1), [0.8], protocol)
-    (estimate,) = bootstrap([(tallies, "F1@5")], 3, resamples=4)
-    for value, counts in zip(estimate.resampled, _draws(len(gold), 4, 3, 0), strict=True):
-        drawn = [(gold[index], system[index]) for index in np.repeat(np.arange(len(gold)), counts)]
-        assert (len(drawn), value) == (len(gold), pytest.approx(Tally(drawn, protocol).scores([5])["F1@5"]))
-    assert estimate.value == pytest.approx(tallies[0].scores([5])["F1@5"])
+@pytest.mark.parametrize("name", ["F1@5", "MAP", "nDCG@3", "PartialF1"])
+def test_a_resample_is_the_metrics_own_score_of_the_drawn_documents(protocol, name):
+    gold, (system,), (whole,) = simulated(np.random.default_rng(1), [0.8], protocol)
+    metric = find_metric(name)
+    (estimate,) = bootstrap([[metric.evaluate(whole)]], 3, resamples=3)
+    for value, counts in zip(estimate.resampled, _draws(len(gold), 3, 3, 0), strict=True):
+        drawn = np.repeat(np.arange(len(gold)), counts)
+        again = tally([gold[index] for index in drawn], [system[index] for index in drawn], protocol)
+        assert (len(drawn), value) == (len(gold), pytest.approx(metric.evaluate(again).value))
+    assert estimate.value == pytest.approx(metric.evaluate(whole).value)
 
 
 def test_holm():
@@ -79,6 +93,7 @@ def test_compare_and_the_tables_marks(cli):
     assert cli("compare good nearly --datasets other --json").json[0]["p_value"] == 1
     assert "good is better" in cli("compare poor good --metric r@5 --protocol chan").out
     assert "Did you mean 'good'" in cli("compare god poor", status=2).err
-    assert "A metric is" in cli("compare good poor --metric MAP", status=2).err
+    assert "good is better" in cli("compare poor good --metric MAP").out
+    assert "Unknown metric" in cli("compare good poor --metric BLEU", status=2).err
     cli("report")
     assert read_table("table2")[0]["notes"] == "not significantly below the best (nearly)"

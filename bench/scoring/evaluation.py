@@ -69,21 +69,32 @@ class Evaluator:
     """Scores lists of phrases on documents that are at hand. The documents are analysed only once."""
 
     def __init__(self, examples: Sequence[Example]) -> None:
-        self._texts = [example.document.keyed_text(example.language) for example in examples]
+        self.texts = [example.document.keyed_text(example.language) for example in examples]
         documents = (
             GoldDocument(example.document.id, matching.match_gold(example, keyed), gold_spellings(example))
-            for example, keyed in zip(examples, self._texts, strict=True)
+            for example, keyed in zip(examples, self.texts, strict=True)
         )
         self._gold = GoldSet(documents, examples[0].language if examples else ENGLISH, text.VERSION)
 
     def tally(self, lists: Iterable[Sequence[str]], protocol: Protocol, *, imported: bool = False) -> Tally:
         """Match a list for each document. `imported` lists may have been cut, which is then looked for."""
+        rankings = [(phrases, len(phrases)) for phrases in lists]
+        cut = apparent_cut([length for _, length in rankings]) if imported else None
+        return self.tally_rankings(rankings, protocol, cut, cut)
+
+    def tally_rankings(
+        self,
+        rankings: Iterable[tuple[Sequence[str], int]],
+        protocol: Protocol,
+        k: int | None,
+        depth: int | None,
+    ) -> Tally:
+        """Match each document's ranking, given with the length of its own list. `Matches` has the rest."""
         answers = [
-            Answer(phrases, matching.presence(phrases, keyed), len(phrases))
-            for phrases, keyed in zip(lists, self._texts, strict=True)
+            Answer(phrases, matching.presence(phrases, keyed), chosen)
+            for (phrases, chosen), keyed in zip(rankings, self.texts, strict=True)
         ]
-        cut = apparent_cut([answer.chosen for answer in answers]) if imported else None
-        return Tally(Matches.of(self._gold, answers, cut), protocol)
+        return Tally(Matches.of(self._gold, answers, k, depth), protocol)
 
     def scores(
         self,

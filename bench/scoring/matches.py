@@ -109,9 +109,11 @@ class Matches:
     """The length at which a ranker's rankings were cut, beyond which nothing is known."""
 
     @classmethod
-    def of(cls, gold: GoldSet, answers: Sequence[Answer], cut: int | None = None) -> "Matches":
-        """Match answers that are at hand. `cut` is the length at which their lists were cut, if they were."""
-        return cls(gold, match(gold, answers), lambda: answers, cut, cut)
+    def of(
+        cls, gold: GoldSet, answers: Sequence[Answer], k: int | None = None, depth: int | None = None
+    ) -> "Matches":
+        """Match answers that are at hand."""
+        return cls(gold, match(gold, answers), lambda: answers, k, depth)
 
     @cached_property
     def phrases(self) -> list[dict[str, str]]:
