@@ -7,20 +7,26 @@ if TYPE_CHECKING:
     from bench.api.check import check_baseline, update_baseline
     from bench.api.data import dataset, load_dataset
     from bench.api.reporting import compare, report
-    from bench.api.running import run
+    from bench.api.running import plan, run
     from bench.api.scoring import score
     from bench.api.systems import load_system
+    from bench.api.tuning import tune
     from bench.core.documents import Document, Example, Keyphrase
     from bench.core.errors import BenchError, InputError, UnavailableError
     from bench.core.system import Settings, System
     from bench.core.training import LearnsFrom, Training
+    from bench.scoring.metric import Metric
+    from bench.scoring.tally import ScoredDocument
 
 # Each name loads on first use, so that `bench --help` and a system's `import bench` cost next to nothing.
 _MODULES = {
     "api.check": ["check_baseline", "update_baseline"],
     "api.data": ["dataset", "load_dataset"],
     "api.reporting": ["compare", "report"],
-    "api.running": ["run"],
+    "api.running": ["plan", "run"],
+    "api.tuning": ["tune"],
+    "scoring.metric": ["Metric"],
+    "scoring.tally": ["ScoredDocument"],
     "api.scoring": ["score"],
     "api.systems": ["load_system"],
     "core.documents": ["Document", "Example", "Keyphrase"],
@@ -37,6 +43,8 @@ __all__ = [
     "InputError",
     "Keyphrase",
     "LearnsFrom",
+    "Metric",
+    "ScoredDocument",
     "Settings",
     "System",
     "Training",
@@ -46,9 +54,11 @@ __all__ = [
     "dataset",
     "load_dataset",
     "load_system",
+    "plan",
     "report",
     "run",
     "score",
+    "tune",
     "update_baseline",
 ]
 

@@ -46,9 +46,9 @@ def write_dataset(folder, **splits):
     return Path(folder)
 
 
-def write_system(body, name="Mine", path="mine.py"):
+def write_system(body, name="Mine", path="mine.py", header=""):
     """A file with a subclass of bench.System that has this body, as `--systems` names it."""
-    imports = "import json, os, pathlib, time\nimport bench\n"
+    imports = f"import json, os, pathlib, time\nimport bench\n{header}\n"
     Path(path).write_text(
         f"{imports}class {name}(bench.System):\n{textwrap.indent(textwrap.dedent(body), '    ')}\n"
     )
@@ -90,6 +90,19 @@ def snapshot(folder):
         for path in Path(folder).rglob("*")
         if path.is_file()
     }
+
+
+def stored_bytes(folder):
+    """The names and the contents of all the files in a folder, unpacked."""
+    return b"".join(
+        bytes(path.relative_to(folder)) + (gzip.decompress(data) if path.suffix == ".gz" else data)
+        for path, (data, _) in snapshot(folder).items()
+    )
+
+
+def phrases_of(result):
+    """Each document's own list, in a result of `bench.run`."""
+    return [line["keyphrases"] for line in read_lines(result.predictions)]
 
 
 def lacking(reason):

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 from distributed import LocalCluster
-from helpers import TITLE_WORDS, read_lines, start, wait_for, write_system
+from helpers import TITLE_WORDS, demo_records, read_lines, start, wait_for, write_dataset, write_system
 
 import bench
+from bench.running import workers
 
 WHERE = """
 threaded = True
@@ -78,6 +79,16 @@ def test_cells_are_spread_over_a_machines_gpus(monkeypatch):
     monkeypatch.setattr("bench.core.devices.gpu_count", lambda: 2)
     results = bench.run(write_system(WHERE), "demo", seeds=[0, 1], reports=None)
     assert {read_lines(result.predictions)[0]["keyphrases"][0] for result in results} == {"cuda:0", "cuda:1"}
+
+
+def test_tasks_carry_no_documents_to_the_scheduler(cluster, monkeypatch):
+    sizes, pack = [], workers.pack
+    monkeypatch.setattr(workers, "pack", lambda task: sizes.append(len(packed := pack(task))) or packed)
+    records = [{**record, "abstract": record["abstract"] + " so" * 3000} for record in demo_records("test")]
+    data = write_dataset("long", test=records[:12], valid=records[12:])
+    results = bench.run("tfidf,kea", data, scheduler=cluster.scheduler_address, reports=None)
+    assert [result.status for result in results] == ["ok"] * 2
+    assert 0 < max(sizes) < 5_000
 
 
 def test_a_scheduler_that_does_not_answer_is_named(cli, server, monkeypatch):

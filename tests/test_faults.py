@@ -2,12 +2,29 @@
 
 import errno
 import json
+import multiprocessing
+from collections import deque
 from pathlib import Path
 
 import pytest
-from helpers import TITLE_WORDS, demo_records, read_lines, snapshot, start, wait_for, write_system
+from helpers import (
+    TITLE_WORDS,
+    demo_records,
+    read_lines,
+    read_table,
+    snapshot,
+    start,
+    stored_bytes,
+    wait_for,
+    write_lines,
+    write_system,
+)
 
 import bench
+from bench.core.registry import Recipe
+from bench.io.cache import Cache
+from bench.running.tasks import Task
+from bench.running.workers import Machine
 
 VICTIM = demo_records("test")[3]["id"]
 FAULTY = """
@@ -56,11 +73,11 @@ def test_a_system_that_kills_its_worker_in_training_costs_only_its_cell(cli):
 
 
 def test_a_killed_run_resumes_and_its_workers_end_with_it(cli):
-    fault = "pathlib.Path('pid').write_text(str(os.getpid())); time.sleep(60)"
+    fault = "pathlib.Path('pid').write_text(str(os.getpid())); sum(range(10**12))"
     system = write_system(FAULTY.format(victim=VICTIM, fault=fault))
     line = f"run --systems textrank,{system} --datasets demo --jobs 1 --json"
     with start(line) as process:
-        wait_for(lambda: Path("pid").exists())
+        wait_for(lambda: Path("pid").exists() and Path("pid").read_text())
         process.kill()
     Path("mended").touch()
     resumed = cli(line)
@@ -90,6 +107,61 @@ def test_a_damaged_file_is_named_by_report_and_remade_by_run(cli, pattern):
     path.write_bytes(path.read_bytes()[:40])
     assert f"{path} is damaged" in cli("report", status=2).err
     assert cli(line).json == cells
+
+
+@pytest.mark.parametrize("pattern", ["cells/old/*/*.json", "cells/old/*/*.jsonl.gz", "datasets/old*"])
+def test_a_damaged_file_of_another_cell_does_not_block_a_run(cli, pattern):
+    bench.run("textrank", write_lines("old.jsonl", demo_records("valid")), reports=None)
+    (path,) = Path("results/local").glob(pattern)
+    path.write_bytes(b"")
+    assert f"{path} is damaged" in cli("run --systems textrank --datasets demo").err
+    assert "old" not in read_table("summary")[0]
+    cli("run --systems textrank --datasets old.jsonl")
+    assert "old" in read_table("summary")[0]
+
+
+@pytest.mark.parametrize("hang", ["time.sleep(60)", "sum(range(10**12))"])
+def test_training_can_be_given_a_time_limit(cli, hang):
+    system = write_system(f"{TITLE_WORDS}def fit(self, training): {hang}")
+    result = cli(
+        f"run --systems {system},textrank --datasets demo --train-timeout 0.3 --no-reports --json", status=1
+    )
+    assert [cell["status"] for cell in result.json] == ["failed", "ok"]
+    assert ("training did not end in 0.3 seconds" if "sleep" in hang else "worker process") in result.err
+
+
+def test_a_killed_fit_finds_its_scratch_folder_again_unless_its_inputs_have_changed():
+    body = """
+    def fit(self, training):
+        self.word = open("word.txt").read() + str(len(os.listdir(training.scratch)))
+        (training.scratch / self.word).touch()
+        if not self.word.endswith("2"):
+            os._exit(7)
+    def extract(self, doc, k): return [self.word]
+    """
+    statuses = []
+    for word in ("kelp", "reef", "reef", "reef"):
+        Path("word.txt").write_text(word)
+        statuses.append(bench.run(write_system(body), "demo", limit=1, reports=None)[0].status)
+    assert statuses == ["failed", "failed", "failed", "ok"]
+
+
+def test_a_worker_that_has_seen_an_error_is_given_no_more_work():
+    broken, sound = (
+        Task(n, "", Recipe(name, "cpu"), None, 0, Cache(Path("cache")))
+        for n, name in enumerate(["nobody", "textrank"])
+    )
+    queue, processes = deque([sound, sound, broken, sound]), []
+    for _ in Machine(1, ["cpu"]).perform(queue, threaded=True):
+        processes.append({child.pid for child in multiprocessing.active_children()})
+    assert processes[0] == processes[1] != processes[3]
+
+
+def test_an_error_is_stored_without_the_folders_of_this_machine(tmp_path):
+    system = write_system("def extract(self, doc, k): open(os.path.abspath('gone/words.txt'))")
+    (result,) = bench.run(system, "demo", limit=1, reports=None)
+    assert result.reason.endswith("No such file or directory: 'words.txt'")
+    assert str(tmp_path).encode() not in stored_bytes("results")
 
 
 def test_a_full_disk_gets_a_message_and_loses_nothing(cli, monkeypatch):

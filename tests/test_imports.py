@@ -10,7 +10,7 @@ from helpers import ROOT
 from bench.core import registry
 
 # Data moves one way. Each of these packages of `bench` may import those before it, and bench's own modules.
-LAYERS = ["data", "scoring", "results", "running", "papers", "reporting", "api", "cli", "__main__"]
+LAYERS = ["data", "scoring", "results", "running", "reporting", "papers", "api", "cli", "__main__"]
 
 
 def modules(package):
@@ -47,7 +47,9 @@ def test_the_harness_knows_no_system_by_name():
     # The protocols are named after papers, as two systems are.
     names = set(registry.registered()) - {"tntkid", "transkp"}
     for own, _, nodes in modules("bench"):
-        assert not names & {node.value for node in nodes if isinstance(node, ast.Constant)}, own
+        assert own[1] == "papers" or not names & {
+            node.value for node in nodes if isinstance(node, ast.Constant)
+        }, own
 
 
 def test_systems_import_only_the_core_and_the_scoring_that_they_validate_with():
@@ -78,9 +80,7 @@ def test_a_command_loads_no_library_that_it_has_no_use_for(arguments, spared):
     )
 
 
-def test_the_stemmer_is_nltks_and_leaves_nltk_whole_for_later():
-    assert "scipy" not in loaded_by(
+def test_english_is_stemmed_without_the_second_that_importing_nltk_takes():
+    assert not {"nltk", "scipy"} & loaded_by(
         "from bench import text; assert text.key('dying databases') == 'die databas'"
     )
-    later = "import nltk; assert nltk.stem.PorterStemmer().stem('dying') == 'die'; nltk.word_tokenize"
-    assert "nltk.corpus" in loaded_by(f"from bench import text; text.key('kelp'); {later}")

@@ -1,12 +1,20 @@
 """`bench run`: cells, reuse, staleness and exit statuses."""
 
-import gzip
 import shutil
 import sys
 from pathlib import Path
 
 import pytest
-from helpers import TITLE_WORDS, demo_records, read_lines, snapshot, write_dataset, write_lines, write_system
+from helpers import (
+    TITLE_WORDS,
+    demo_records,
+    read_lines,
+    snapshot,
+    stored_bytes,
+    write_dataset,
+    write_lines,
+    write_system,
+)
 
 import bench
 from bench.core import registry
@@ -18,7 +26,7 @@ FIELDS = {"system", "dataset", "seed", "profile", "limit", "status", "signature"
 def test_a_run_stores_what_score_and_report_agree_on_and_a_second_computes_nothing(cli):
     line = "run --systems tfidf,textrank --datasets demo --profile smoke --json"
     cells = cli(line).json
-    assert [(set(cell), cell["status"], cell["profile"], cell["limit"]) for cell in cells] == [
+    assert [(FIELDS & set(cell), cell["status"], cell["profile"], cell["limit"]) for cell in cells] == [
         (FIELDS, "ok", "smoke", None)
     ] * 2
     for cell in cells:
@@ -40,10 +48,7 @@ def test_results_hold_no_document_text_and_rescore_without_the_data(cli):
     expected = cli("score --dataset mine --protocol tntkid --json", cell["predictions"]).json[0]["scores"]
     shutil.rmtree("mine")
     assert cli("report --protocol tntkid --json").json[0]["scores"] == expected != cell["scores"]
-    stored = b"".join(
-        gzip.decompress(data) if path.suffix == ".gz" else data
-        for path, (data, _) in snapshot("results").items()
-    )
+    stored = stored_bytes("results")
     assert not any(record["abstract"][:40].encode() in stored for record in demo_records("test"))
 
 
@@ -178,6 +183,12 @@ def test_a_package_with_an_entry_point_joins_all(cli, monkeypatch, tmp_path):
         ("--profile huge", "Unknown profile"),
         ("--protocol mine", "Unknown protocol"),
         ("--protocol mine --dry-run", "Unknown protocol"),
+        ("--pair yake", "--pair"),
+        ("--pair yake,nobody", "nobody"),
+        ("--metrics F2", "F2"),
+        ("--gold some", "Unknown kind of gold"),
+        ("--results /dev/null/results", "is not a folder"),
+        ("--train-timeout 0", "--train-timeout"),
         ("--limit 0", "--limit"),
         ("--seeds -1", "Seeds"),
         ("--seeds x", "--seeds"),
@@ -205,3 +216,19 @@ def test_seeds_of_two_versions_of_a_system_are_never_averaged():
         [2],
         [0, 1],
     ]
+
+
+def test_a_dataset_with_no_gold_is_an_error(cli):
+    write_lines("bare.jsonl", [{**record, "keywords": []} for record in demo_records("test")])
+    assert "has a keyword" in cli("run --systems yake --datasets bare.jsonl", status=2).err
+
+
+def test_two_datasets_of_one_name_run_together_and_a_second_run_changes_nothing():
+    paths = [write_lines(f"{split}/papers.jsonl", demo_records(split)) for split in ("test", "valid")]
+    results = bench.run("textrank", paths, reports=None)
+    assert [len(read_lines(result.predictions)) for result in results] == [24, 56]
+    before = snapshot("results")
+    assert [result.scores for result in bench.run("textrank", paths, reports=None)] == [
+        r.scores for r in results
+    ]
+    assert snapshot("results") == before

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from bench.cli import check, compare, data, extract, listing, report, run, score
+from bench.cli import cache, check, compare, data, extract, listing, report, run, score, train, tune
 from bench.cli.console import command
 from bench.core import defaults
 
@@ -20,12 +20,13 @@ app = typer.Typer(
 )
 for function in (
     run.run,
+    tune.tune,
     score.score,
     report.report,
     compare.compare,
     check.check,
     extract.extract,
-    extract.train,
+    train.train,
 ):
     app.command()(command(function))
 app.command("list")(command(listing.list_all))
@@ -36,6 +37,11 @@ data_app = typer.Typer(
 data_app.command()(command(data.fetch))
 data_app.command()(command(data.stats))
 app.add_typer(data_app, name="data")
+
+cache_app = typer.Typer(rich_markup_mode=None)
+cache_app.callback(invoke_without_command=True)(command(cache.show))
+cache_app.command()(command(cache.clear))
+app.add_typer(cache_app, name="cache")
 
 
 def _print_version(wanted: bool) -> None:

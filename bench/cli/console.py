@@ -104,6 +104,12 @@ class _Lines:
             say(f"{update.activity}: {update.done:,}" + (f" of {update.total:,}" if update.total else ""))
 
 
+def size(count: int) -> str:
+    from rich.filesize import decimal
+
+    return decimal(count)
+
+
 def print_json(value: object) -> None:
     print(json.dumps(value, indent=1))
 

@@ -11,14 +11,19 @@ from bench.core.errors import BenchError, unknown
 
 def list_all(
     what: Annotated[
-        str | None, Argument(help="systems, datasets or protocols; or a system, for its settings.")
+        str | None, Argument(help="systems, datasets, protocols or metrics; or a system, for its settings.")
     ] = None,
     data_dir: o.DataDir = None,
 ) -> None:
-    """Show the systems, datasets and protocols, or one system's settings."""
+    """Show the systems, datasets, protocols and metrics, or one system's settings."""
     from bench.core import registry
 
-    sections = {"systems": _systems, "datasets": lambda: _datasets(data_dir), "protocols": _protocols}
+    sections = {
+        "systems": _systems,
+        "datasets": lambda: _datasets(data_dir),
+        "protocols": _protocols,
+        "metrics": _metrics,
+    }
     if what is None:
         for section in sections.values():
             section()
@@ -76,13 +81,21 @@ def _protocols() -> None:
     )
 
 
+def _metrics() -> None:
+    from bench.scoring.selection import describe_metrics
+
+    console.print_rows(["metric", "description"], describe_metrics().items())
+
+
 def _settings(name: str) -> None:
     from bench.core import registry
+    from bench.core.secrets import HIDDEN, public_json
     from bench.core.system import PROFILES
 
     cls = registry.find_class(name)
     profiles = PROFILES if cls.profiles else ("default",)
-    columns = [cls.configure(cls.profiles.get(profile, {})).model_dump(mode="json") for profile in profiles]
+    columns = [public_json(cls.configure(cls.profiles.get(profile, {}))) for profile in profiles]
     console.print_rows(
-        ["setting", *profiles], ([key, *(str(column[key]) for column in columns)] for key in columns[0])
+        ["setting", *profiles],
+        ([key, *(str(column.get(key, HIDDEN)) for column in columns)] for key, _ in cls.settings),
     )

@@ -1,19 +1,17 @@
 """`bench run`."""
 
 from collections import Counter
-from contextlib import closing
-from typing import TYPE_CHECKING, Annotated, Any
+from dataclasses import asdict, astuple
+from typing import Annotated, Any
 
 from typer import Exit, Option
 
+import bench
 from bench.cli import console
 from bench.cli import options as o
 from bench.cli.reading import Given, described, with_reading
 from bench.cli.results import show_results
 from bench.core import defaults
-
-if TYPE_CHECKING:
-    from bench.running.plan import Cell
 
 
 @with_reading
@@ -23,21 +21,28 @@ def run(
     data_dir: o.DataDir = None,
     results: o.Results = defaults.RESULTS,
     reports: o.Reports = defaults.REPORTS,
+    no_reports: o.NoReports = False,
     profile: o.Profile = None,
     protocol: o.Protocol = "present",
+    gold: o.Gold = None,
+    metrics: o.Metrics = None,
     pair: o.Pair = None,
     limit: o.Limit = None,
-    seeds: Annotated[str, Option(help="The seeds to run, separated by commas.")] = "0",
-    k: Annotated[int, Option("--k", help="How many phrases rankers are asked for.")] = 10,
+    seeds: o.Seeds = "0",
+    k: Annotated[int, Option("--k", help="The length of a ranker's own list of phrases.")] = 10,
     settings: o.Set = None,
+    trained_on: Annotated[
+        str | None,
+        Option(help="Fit on this dataset, in place of each dataset's own learning split.", metavar="DATASET"),
+    ] = None,
     corpus: o.Corpus = None,
     jobs: o.Jobs = None,
     device: o.Device = None,
-    timeout: Annotated[
-        float, Option(help="Seconds for a document, and again for each 100,000 characters.")
-    ] = defaults.TIMEOUT,
+    timeout: o.Timeout = defaults.TIMEOUT,
+    train_timeout: o.TrainTimeout = None,
+    force: o.Force = False,
     dry_run: Annotated[
-        bool, Option("--dry-run", help="Show what is stored, and what would be downloaded and trained.")
+        bool, Option("--dry-run", help="Only show what is stored, and what the rest would download and cost.")
     ] = False,
     scheduler: Annotated[
         str | None, Option(help="Run on the Dask cluster at this address.", metavar="ADDRESS")
@@ -46,14 +51,20 @@ def run(
     *,
     reading: Given,
 ) -> None:
-    """Fit, extract, score, and write the reports. Only what is missing is computed."""
-    import bench
-    from bench.scoring.protocols import find_protocol
+    """Fit, extract, score, and write the reports. Only what is missing or stale is computed."""
+    from bench.running.request import names
 
+    chosen = described([*names(datasets), *filter(None, [trained_on])], reading)
     options: dict[str, Any] = {
+        "trained_on": chosen.pop() if trained_on else None,
         "data_dir": data_dir,
         "results": results,
+        "reports": None if no_reports else reports,
         "profile": profile,
+        "protocol": protocol,
+        "gold": gold,
+        "metrics": metrics,
+        "pair": pair,
         "limit": limit,
         "seeds": o.parse_seeds(seeds),
         "k": k,
@@ -62,53 +73,32 @@ def run(
         "jobs": jobs,
         "device": device,
         "timeout": timeout,
+        "train_timeout": train_timeout,
+        "force": force,
         "scheduler": scheduler,
     }
-    chosen = described(datasets, reading)
     if dry_run:
-        find_protocol(protocol)
-        _show_plan(systems, chosen, options, as_json)
+        with console.working():
+            plan = bench.plan(systems, chosen, **options)
+        if as_json:
+            console.print_json([asdict(cell) for cell in plan.cells])
+            console.say(plan.describe())
+        else:
+            console.print_rows(
+                ["dataset", "system", "seed", "plan"], (list(map(str, astuple(c))) for c in plan.cells)
+            )
+            print(f"\n{plan.describe()}")
         return
     with console.working():
-        cells = bench.run(systems, chosen, reports=reports, protocol=protocol, pair=pair, **options)
+        cells = bench.run(systems, chosen, **options)
     show_results(cells, as_json)
     states = Counter(
         "reused" if cell.reused else "computed" if cell.status == "ok" else cell.status for cell in cells
     )
     counts = ", ".join(f"{states[state]} {state}" for state in ("computed", "reused", "skipped", "failed"))
-    console.say(f"{counts}. Results are in {results}, and reports in {reports}.")
+    places = (
+        f"Results are in {results}" if no_reports else f"Results are in {results}, and reports in {reports}"
+    )
+    console.say(f"{counts}. {places}.")
     if states["failed"] or states["skipped"] == len(cells):
         raise Exit(1)
-
-
-def _show_plan(systems: str, datasets: list[Any], options: dict[str, Any], as_json: bool) -> None:
-    from bench.data.loader import DatasetLoader
-    from bench.running.run import Run
-
-    loader, requested = DatasetLoader(options["data_dir"], download=False), Run(systems, datasets, **options)
-    with console.working(), closing(requested.open_pool()) as pool:
-        cells, profile = requested.plan(loader, pool)
-    rows = [(cell.card.name, cell.record.label, cell.record.seed, _intention(cell)) for cell in cells]
-    header = ("dataset", "system", "seed", "plan")
-    if as_json:
-        console.print_json([dict(zip(header, row, strict=True)) for row in rows])
-        return
-    console.print_rows(header, (list(map(str, row)) for row in rows))
-    downloads = dict.fromkeys([*loader.pending(), *(name for cell in cells for name in cell.downloads)])
-    print(f"\nProfile: {profile}. To download: {', '.join(downloads) or 'nothing'}.")
-
-
-def _intention(cell: "Cell") -> str:
-    from bench.data.loader import PendingDownloadError
-
-    if cell.stored:
-        return "stored"
-    if isinstance(cell.error, PendingDownloadError):
-        return "download, then " + ("train and extract" if cell.learns else "extract")
-    if cell.error:
-        return f"{'skip' if cell.record.status == 'skipped' else 'fail'}: {cell.record.reason}"
-    steps = [f"{'pretrain' if cell.domain_use == 'text' else 'train'} (once for its domain)"] * bool(
-        cell.domain
-    )
-    steps += [f"train{' further' * cell.further} ({cell.learning.description})"] if cell.learning else []
-    return ", ".join([*steps, "extract"])

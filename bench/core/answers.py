@@ -44,7 +44,7 @@ def distinct(phrases: Iterable[Keyphrase], language: str) -> list[Keyphrase]:
 def prediction_line(document: Document, ranking: Ranking, language: str) -> dict[str, Any]:
     """Make a document's line of a predictions file (docs/results.md)."""
     phrases, chosen = [str(phrase.text) for phrase in ranking.phrases], ranking.chosen
-    present = presence(phrases, text.KeyedText.of(document.text, language))
+    present = presence(phrases, document.keyed_text(language))
     scores = (float(phrase.score) for phrase in ranking.phrases[:chosen])
     line = {
         "id": document.id,

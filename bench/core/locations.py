@@ -11,7 +11,14 @@ Owner = Literal["python", "library", "bench", "user"]
 _PACKAGE = Path(__file__).parents[1]
 # In a checkout, the built-in systems and datasets lie beside the package.
 _OURS = tuple(f"{path}{os.sep}" for path in (_PACKAGE, *map(_PACKAGE.with_name, ("systems", "datasets"))))
-_PYTHON = tuple(f"{sysconfig.get_path(name)}{os.sep}" for name in ("stdlib", "platstdlib"))
+_PYTHON = (
+    *(f"{sysconfig.get_path(name)}{os.sep}" for name in ("stdlib", "platstdlib")),
+    str(
+        Path(sysconfig.get_path("stdlib")).with_name(
+            f"python{sysconfig.get_config_var('py_version_nodot')}.zip"
+        )
+    ),
+)
 _LIBRARIES = (f"{os.sep}site-packages{os.sep}", f"{os.sep}dist-packages{os.sep}")
 
 

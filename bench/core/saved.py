@@ -1,9 +1,12 @@
 """Opening a folder that `System.save` wrote."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from bench.core.errors import BenchError, InputError
 from bench.core.registry import Recipe, Reference, registered
+from bench.core.secrets import is_secret, without_secrets
 from bench.core.system import MANIFEST, MODEL_FORMAT, System
 from bench.io import files
 from bench.text.languages import ENGLISH, find_language
@@ -13,8 +16,11 @@ def is_saved_model(path: str | Path) -> bool:
     return Path(path).expanduser().joinpath(MANIFEST).is_file()
 
 
-def open_model(folder: Path, reference: Reference | None, device: str) -> System:
-    """A folder never makes code run: a class that is not installed has to be named by the caller."""
+def saved_recipe(folder: Path, reference: Reference | None, secrets: Mapping[str, Any]) -> Recipe:
+    """Give the recipe of a saved model. Secrets are never saved, so they are the only settings that it takes.
+
+    A folder never makes code run: a class that is not installed has to be named by the caller.
+    """
     try:
         manifest = files.read_json(folder / MANIFEST)
         stored, name, settings = int(manifest["format"]), str(manifest["system"]), dict(manifest["settings"])
@@ -26,16 +32,24 @@ def open_model(folder: Path, reference: Reference | None, device: str) -> System
     if reference is None and (name.partition(":")[0] not in registered() or ".py:" in name):
         raise InputError(
             f"{folder} holds a model of {name!r}, which is not installed. Name its class too: "
-            f"--system FILE.py:CLASS --model {folder}"
+            f"--system FILE.py:CLASS --model {folder}, or in a run 'FILE.py:CLASS[saved={folder}]'"
         )
-    recipe = Recipe(reference or name, "paper", settings, language)
+    if fixed := [key for key, value in secrets.items() if key in settings and not _holds_secret(key, value)]:
+        raise InputError(f"A saved model is used as it was trained, so {fixed[0]} cannot be changed.")
+    recipe = Recipe(reference or name, "paper", settings | dict(secrets), language, folder.absolute())
     if recipe.name != name:
         raise InputError(f"{folder} holds a model of {name}, not of {recipe.name}.")
-    system = recipe.build(device)
+    return recipe
+
+
+def load_saved_state(system: System, folder: Path) -> None:
     try:
         system.load_state(folder)
     except BenchError:
         raise
     except Exception as error:
         raise InputError(f"The model in {folder} is incomplete or damaged: {error}") from error
-    return system
+
+
+def _holds_secret(name: str, value: object) -> bool:
+    return is_secret(name, value) or (isinstance(value, Mapping | str) and without_secrets(value) != value)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from pydantic import BaseModel, Secret, SecretBytes, SecretStr
@@ -48,14 +48,21 @@ def public_json(settings: BaseModel) -> dict[str, Any]:
 
 def secrets_of(settings: object) -> list[str]:
     """List the secrets in these settings and in the environment, longest first, for `redact`."""
-    found = {*_secrets("", settings), *_secrets("", {**os.environ, "PWD": ""})}
+    variables = {name: value for name, value in os.environ.items() if len(value) >= 2 * _SHORTEST}
+    found = {*_secrets("", settings), *_secrets("", variables | {"PWD": ""})}
     return sorted((secret for secret in found if len(secret) >= _SHORTEST), key=len, reverse=True)
 
 
-def redact(message: str, secrets: Iterable[str]) -> str:
-    for secret in secrets:
-        message = message.replace(secret, HIDDEN)
-    return message
+def redact(value: Any, secrets: Sequence[str]) -> Any:
+    """Hide the secrets in a message, or in each string of a JSON value."""
+    if isinstance(value, str):
+        for secret in secrets:
+            value = value.replace(secret, HIDDEN)
+    elif secrets and isinstance(value, list):
+        return [redact(member, secrets) for member in value]
+    elif secrets and isinstance(value, dict):
+        return {name: redact(member, secrets) for name, member in value.items()}
+    return value
 
 
 def _secrets(name: str, value: object) -> Iterator[str]:

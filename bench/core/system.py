@@ -152,7 +152,8 @@ class System:
     def attach(self, docs: Sequence[Document], training: Training | None) -> dict[str, Any]:
         """Return named JSON values to store beside a cell, once its predictions for `docs` are made.
 
-        `training` is given on the datasets that `learns_from.afterwards` names.
+        `training` is given on the datasets that `learns_from.afterwards` names. Where a cell is made in
+        several parts, such as folds, it is called for each, and the names get the part's number.
         """
         return {}
 
@@ -219,7 +220,8 @@ class System:
     def require_language(self, language: str) -> None:
         if self.languages is not None and language not in self.languages:
             known = " and ".join(name.capitalize() for name in self.languages)
-            raise UnavailableError(f"{self.name} only knows {known}, not {language.capitalize()}")
+            limit = f"only knows {known}, not" if len(self.languages) < 4 else "cannot handle"
+            raise UnavailableError(f"{self.name} {limit} {language.capitalize()}")
 
     def untrained(self) -> InputError:
         """The error to raise when asked for phrases before `fit`."""
@@ -231,8 +233,11 @@ class System:
 
 
 def require_vacant(folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+    """Refuse a place that a model cannot be saved to."""
+    target = folder.expanduser().resolve()
+    if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise InputError(f"{folder} is in use. Save the model to a new or empty folder.")
+    files.require_writable(target.parent)
 
 
 def check_k(k: int | None) -> None:

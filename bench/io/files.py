@@ -11,6 +11,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from bench.core.errors import InputError
+
 TEMPORARY = ".tmp-"
 DAMAGED = ".damaged"
 
@@ -29,6 +31,15 @@ def atomic(target: Path) -> Iterator[Path]:
         draft.replace(target)
     finally:
         remove(draft)
+
+
+def require_writable(folder: Path) -> None:
+    """Refuse, before any work, a folder that could not be made or written to."""
+    existing = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
+    if not existing.is_dir():
+        raise InputError(f"{existing} is not a folder, so nothing can be written to {folder}.")
+    if not os.access(existing, os.W_OK):
+        raise InputError(f"{existing} is read-only, so nothing can be written to {folder}.")
 
 
 def remove(path: Path) -> None:

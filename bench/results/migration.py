@@ -1,10 +1,10 @@
-"""Reading the records of earlier formats as records of today's."""
+"""Reading the records of earlier formats as records of today's. Their files are left as they are."""
 
 from typing import Any
 
 
 def migrated(stored: dict[str, Any]) -> dict[str, Any]:
-    """Bring the fields of a cell's or a dataset's record up to date. Its file is left as it is."""
+    """Bring the fields of a cell's or a dataset's record of an earlier format up to date."""
     if stored.get("format") == 1:
         stored = stored | {"format": 2, "matching": 1}
         if "label" in stored:

@@ -5,9 +5,11 @@ there whole or not at all, whenever a run is killed and however many write at on
 """
 
 import json
+import logging
 import re
 import zlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,6 +19,8 @@ from bench.results.dataset_records import DatasetRecord
 from bench.results.migration import migrated
 from bench.results.records import FORMAT, CellRecord, now
 
+log = logging.getLogger("bench")
+_RECORDS = "[!.]*.json"
 T = TypeVar("T")
 R = TypeVar("R", CellRecord, DatasetRecord)
 
@@ -25,6 +29,7 @@ class DamagedError(InputError):
     """A stored file is not as it was written."""
 
     def __init__(self, path: Path) -> None:
+        self.path = path
         self.fault = f"{path} is {'damaged' if path.exists() else 'missing'}."
         super().__init__(f"{self.fault} Repeat the `bench run` that made it, or delete it.")
 
@@ -34,23 +39,50 @@ class Store:
         self.folder = Path(folder).expanduser()
         if self.folder.is_file():
             raise InputError(f"{self.folder} is a file, and results need a folder.")
+        self._opened = now()
+        self._records: dict[Path, tuple[object, CellRecord]] = {}
+        self._left_out: set[Path] = set()
 
-    def cells(self) -> list[CellRecord]:
-        return [_read_record(path, CellRecord) for path in sorted(self.folder.glob("cells/*/*/[!.]*.json"))]
+    def cells(self, dataset: str | None = None) -> list[CellRecord]:
+        """Read all the cells' records, or those of the datasets with one name."""
+        paths = sorted(self.folder.glob(f"cells/{_slug(dataset) if dataset else '*'}/*/{_RECORDS}"))
+        records = map(self._cell, paths)
+        return [
+            own
+            for own in records
+            if self._dataset_path(own.dataset, own.data_hash or "") not in self._left_out
+        ]
 
-    def finished(self, wanted: CellRecord) -> CellRecord | None:
-        """The stored cell with this place and key, if it needs no more work."""
-        path = self._record_path(wanted)
-        if not path.exists():
-            return None
-        record = _read_record(path, CellRecord)
-        if record.status != "ok":
-            return None
-        self.predictions(record)
-        self.diagnostics(record)
-        for name in record.attachments:
-            self.attachment(record, name)
-        return record
+    def finished(self, wanted: CellRecord) -> Iterator[CellRecord]:
+        """Yield the intact, successful cells of this place, series and seed, those of its origin first."""
+        for record in sorted(
+            self._twins(wanted), key=lambda own: (own.origin == wanted.origin, own.requested), reverse=True
+        ):
+            with suppress(DamagedError):
+                if record.status == "ok":
+                    for name in _attached(record):
+                        self._attachment(record, name)
+                    yield record
+
+    def set_aside_damaged(self) -> None:
+        """Set aside each cell whose record cannot be read."""
+        for path in self.folder.glob(f"cells/*/*/{_RECORDS}"):
+            try:
+                self._cell(path)
+            except DamagedError as error:
+                self.set_aside(error)
+
+    def set_aside(self, error: DamagedError) -> None:
+        """Go on without a damaged file. Its cell is computed again when a run next asks for it."""
+        path = error.path
+        if path.parent.name == "datasets" and path.parent.parent == self.folder:
+            if path in self._left_out:
+                raise error
+            log.warning("%s Its cells are left out of the reports until a run on that dataset.", error.fault)
+            self._left_out.add(path)
+            return
+        log.warning("%s Its cell is set aside.", error.fault)
+        files.set_aside(path.with_name(f"{path.name.partition('.')[0]}.json"))
 
     def put(
         self,
@@ -72,25 +104,56 @@ class Store:
                 for name, value in attachments.items()
             }
             record = record.model_copy(update={"attachments": names})
-        times = {"created", "requested"}
-        same = (
-            old
-            for old in self._rivals(record)
-            if old.model_dump(exclude=times) == record.model_dump(exclude=times)
+        times, earlier = (
+            {"created", "requested"},
+            [own for own in self._twins(record) if own.origin == record.origin],
         )
-        if stored := next(same, None):
-            return self.request(stored)
+        if same := [
+            old for old in earlier if old.model_dump(exclude=times) == record.model_dump(exclude=times)
+        ]:
+            return self.request(same[0])
         self._write(record)
         if record.key:
             self._record_path(record.model_copy(update={"key": None})).unlink(missing_ok=True)
+            # An earlier attempt that failed, or that this one replaces, leaves no files behind.
+            for old in earlier:
+                if old.key != record.key and old.status == "failed" and (predictions or not old.predictions):
+                    self._record_path(old).unlink(missing_ok=True)
+                elif old.key != record.key or (old.status == "ok" and old.created > self._opened):
+                    continue
+                for name in _attached(old) - _attached(record):
+                    path.with_name(name).unlink(missing_ok=True)
         return record
 
-    def request(self, record: CellRecord) -> CellRecord:
-        """Make a stored cell the newest for its place again. It is left untouched if it still is."""
-        rivals = (
-            r for r in self._rivals(record) if r.key and (r.seed == record.seed or r.series != record.series)
+    def copy(self, record: CellRecord, origin: str) -> CellRecord:
+        """Store a cell again for a dataset of the same name and content that lies elsewhere."""
+        update = {"origin": origin, "key": files.digest(record.key, origin), "requested": now()}
+        attachments = {name: self.attachment(record, name) for name in record.attachments}
+        return self.put(
+            record.model_copy(update=update),
+            list(self.predictions(record)),
+            self.diagnostics(record),
+            attachments,
         )
-        if any(rival.requested > record.requested for rival in rivals):
+
+    def request(self, record: CellRecord) -> CellRecord:
+        """Make a stored cell the newest for its place, and its version the newest of its system.
+
+        It is left untouched if it still is.
+        """
+
+        def hides(other: CellRecord) -> bool:
+            if not other.key or other.requested <= record.requested or other.profile != record.profile:
+                return False
+            same_place = (other.dataset, other.origin, other.limit) == (
+                record.dataset,
+                record.origin,
+                record.limit,
+            )
+            rival = same_place and (other.seed == record.seed or other.series != record.series)
+            return rival or not other.same_version(record)
+
+        if any(map(hides, self._readable(self.folder.glob(f"cells/*/{_slug(record.label)}/{_RECORDS}")))):
             record = record.model_copy(update={"requested": now()})
             self._write(record)
         return record
@@ -119,15 +182,23 @@ class Store:
     def _write(self, record: CellRecord) -> None:
         files.write_text(self._record_path(record), record.model_dump_json(indent=1) + "\n")
 
-    def _rivals(self, record: CellRecord) -> list[CellRecord]:
-        """The cells, of any seed, that could stand in the same place of a table."""
-        rivals = []
-        for path in self._record_path(record).parent.glob("[!.]*.json"):
-            try:
-                rivals.append(_read_record(path, CellRecord))
-            except DamagedError:
-                continue
-        return [rival for rival in rivals if (rival.profile, rival.limit) == (record.profile, record.limit)]
+    def _twins(self, record: CellRecord) -> list[CellRecord]:
+        """List the stored cells that answer the same request: they differ at most in inputs and outcome."""
+        place = record.profile, record.limit, record.series, record.seed
+        found = self._readable(self._record_path(record).parent.glob(_RECORDS))
+        return [own for own in found if (own.profile, own.limit, own.series, own.seed) == place]
+
+    def _readable(self, paths: Iterable[Path]) -> Iterator[CellRecord]:
+        for path in paths:
+            with suppress(DamagedError):
+                yield self._cell(path)
+
+    def _cell(self, path: Path) -> CellRecord:
+        status = _guarded(path, Path.stat)
+        stamp = status.st_ino, status.st_size, status.st_mtime_ns
+        if path not in self._records or self._records[path][0] != stamp:
+            self._records[path] = stamp, _read_record(path, CellRecord)
+        return self._records[path][1]
 
     def _attachment(self, record: CellRecord, name: str | None) -> str:
         def read(path: Path) -> str:
@@ -145,6 +216,10 @@ class Store:
 
     def _dataset_path(self, name: str, data_hash: str) -> Path:
         return self.folder / "datasets" / f"{_slug(name)}-{data_hash}.json.gz"
+
+
+def _attached(record: CellRecord) -> set[str]:
+    return {name for name in (record.predictions, record.diagnostics, *record.attachments.values()) if name}
 
 
 def _attach(record_path: Path, content: str, suffix: str) -> str:

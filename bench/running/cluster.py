@@ -2,14 +2,15 @@
 
 import asyncio
 import multiprocessing
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from bench.core import devices, progress
 from bench.core.errors import BenchError, InputError
 from bench.running import workers
-from bench.running.tasks import Task, TaskResult
+from bench.running.tasks import Outcome, Task
 from bench.running.workers import Slot
 
 GPU = "GPU"
@@ -19,6 +20,8 @@ _CONNECT_SECONDS = 10
 
 class Cluster:
     """Implements `workers.Pool`."""
+
+    remote = True
 
     def __init__(self, address: str, device: str | None, threads: int) -> None:
         try:
@@ -50,25 +53,28 @@ class Cluster:
     def slot(self, threaded: bool) -> Slot:
         return Slot("cuda" if self.has_gpu else "cpu", self._threads) if threaded else Slot("cpu", 1)
 
-    def perform(self, tasks: Sequence[Task], threaded: bool) -> Iterator[tuple[int, TaskResult | BenchError]]:
+    def perform(self, queue: deque[Task], threaded: bool) -> Iterator[tuple[Task, Outcome]]:
         from distributed import as_completed
 
         slot = self.slot(threaded)
         resources = {GPU: 1} if slot.device == "cuda" else None
-        futures = {
-            # As bytes, so that Dask does not search every document for futures.
-            self._client.submit(
-                _perform, workers.pack(task), slot, resources=resources, pure=False, priority=-index
-            ): index
-            for index, task in enumerate(tasks)
-        }
-        for future in as_completed(list(futures), loop=self._client.loop):
-            index = futures.pop(future)
+        running: dict[object, Task] = {}
+        ending = as_completed(loop=self._client.loop)
+        while queue or running:
+            while queue:
+                task = queue.popleft()
+                # As bytes, so that Dask does not search the task for futures.
+                future = self._client.submit(
+                    _perform, workers.pack(task), slot, resources=resources, pure=False, priority=-task.id
+                )
+                running[future] = task
+                ending.add(future)
+            future = next(ending)
             try:
                 outcome = future.result()
             except Exception as error:
                 outcome = BenchError(f"The cluster could not finish it ({type(error).__name__}).")
-            yield index, outcome
+            yield running.pop(future), outcome
 
     def close(self) -> None:
         self._client.close()
@@ -82,11 +88,11 @@ async def _greet(address: str) -> None:
         await asyncio.wait_for(scheduler.identity(), _CONNECT_SECONDS)
 
 
-def _perform(packed: bytes, slot: Slot) -> TaskResult | BenchError:
+def _perform(packed: bytes, slot: Slot) -> Outcome:
     """In a process of its own, as on one machine, so that time limits and crashes are handled alike."""
     # Dask's workers are daemons, which multiprocessing allows no children for fear of orphans. Ours end
     # with their parent.
     multiprocessing.current_process().daemon = False
     local = workers.Machine(slot.threads, devices.resolve(slot.device)[:1])
-    ((_, outcome),) = local.perform([workers.unpack(packed)], threaded=True)
+    ((_, outcome),) = local.perform(deque([workers.unpack(packed)]), threaded=True)
     return outcome

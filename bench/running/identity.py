@@ -1,113 +1,108 @@
-"""What makes two runs of a system the same: its settings, its libraries, and its version or source."""
+"""What makes two runs of a system the same: its code or version, and its settings with their files."""
 
-import ast
-import json
-import sys
-from importlib import metadata
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
+
 from bench import text
+from bench.core import labels
 from bench.core.errors import InputError
-from bench.core.registry import Recipe
+from bench.core.registry import Recipe, find_class
+from bench.core.secrets import without_secrets
 from bench.core.system import System
 from bench.io import files
+from bench.io.cache import Cache
+from bench.running.outside.code import Code
+from bench.running.outside.inputs import MISSING, package_version
 
-_BUILT_IN = ("bench", "builtins", "abc", "typing")
+DEFAULT_K = 10
 
 
-def fingerprint(system: System) -> str:
-    """Changes whenever the system's output may."""
-    classes = type(system).__mro__
-    code = [_source(cls) if _is_outside(cls) else vars(cls).get("version") for cls in classes]
-    contents = {name: _content(value) for name, value in system.settings if isinstance(value, Path)}
-    settings = system.settings.model_dump(mode="json") | contents
+def fingerprint(recipe: Recipe, system: System, code: Code | None, cache: Cache) -> str:
+    """Hash all that is known before the work of what a system's output depends on, apart from the data.
+
+    Secrets are left out, so that a new API key costs no new calls.
+    """
     # Classes that declare nothing are left out, so that rearranging built-in ones costs no training.
-    declared = [part for part in code if part]
-    return files.digest(system.name, declared, settings, library_versions(system.libraries), text.VERSION)
+    versions = [version for cls in type(system).__mro__ if (version := vars(cls).get("version"))]
+    shared = [system.name, versions, code and code.digest, library_versions(system.libraries), text.VERSION]
+    if recipe.model:
+        return files.digest(shared, cache.digest(recipe.model))
+    for _, value in system.settings:
+        if isinstance(value, Path) and not value.exists():
+            raise InputError(f"There is no file or folder {value}.")
+    settings = _as_json(
+        without_secrets(system.settings), lambda p: cache.digest(p) if p.exists() else MISSING
+    )
+    return files.digest(shared, settings, system.revisions())
 
 
-def label(recipe: Recipe, system: System, k: int | None) -> str:
-    """The system's column: its name, with whatever differs from the profile's defaults."""
-    defaults, settings = dict(system.configure(recipe.defaults())), public_settings(system)
+def label(recipe: Recipe, system: System, k: int | None, trained_on: str | None) -> str:
+    """Name the system's column: its name, with whatever differs from the profile's defaults."""
+    defaults, settings = dict(system.configure(recipe.defaults())), public_settings(system.settings)
+    visible = public_settings(system.configure(recipe.defaults()))
     changed = {
         name: settings[name]
         for name, value in system.settings
-        if name in recipe.changes and value != defaults[name]
+        if name in recipe.changes and name in settings and value != defaults[name]
+        # Settings that differ only in a secret are the same, but two files of one name are not.
+        if not (isinstance(value, dict) and settings[name] == visible.get(name))
     }
-    if k not in (None, 10):
-        changed["k"] = k
-    spelled = [
-        f"{name}={value if isinstance(value, str) else json.dumps(value, separators=(',', ':'))}"
-        for name, value in changed.items()
+    options = {"k": None if k == DEFAULT_K else k, "trained_on": trained_on}
+    if recipe.model:
+        changed = {"saved": recipe.model.name}
+    return labels.spell(system.shown_as, changed | {name: value for name, value in options.items() if value})
+
+
+def public_settings(settings: BaseModel) -> dict[str, Any]:
+    """Give settings as results record them: without secrets, and with each file by its name alone."""
+
+    def shortened(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: shortened(own) for name, own in value.items()}
+        if isinstance(value, list):
+            return [shortened(member) for member in value]
+        is_path = (
+            isinstance(value, str) and value.isprintable() and len(value) < 255 and Path(value).is_absolute()
+        )
+        return (
+            Path(value).name
+            if is_path and Path(*Path(value).parts[:2]).exists() and Path(value).name
+            else value
+        )
+
+    return shortened(_as_json(without_secrets(settings), lambda path: path.name))
+
+
+def keyed_paths(recipe: Recipe) -> list[Path]:
+    """List the files and folders whose whole content is in a system's fingerprint."""
+    settings = find_class(recipe.reference).configure(recipe.defaults() | dict(recipe.changes))
+    return [
+        path.absolute() for path in ([recipe.model] if recipe.model else _paths(without_secrets(settings)))
     ]
-    return f"{system.shown_as}[{','.join(spelled)}]" if spelled else system.shown_as
-
-
-def public_settings(system: System) -> dict[str, Any]:
-    """The settings as results record them: a file by its name, not by where it lay."""
-    names = {name: value.name for name, value in system.settings if isinstance(value, Path)}
-    return system.settings.model_dump(mode="json") | names
 
 
 def library_versions(names: tuple[str, ...]) -> dict[str, str]:
-    versions = {}
-    for name in names:
-        try:
-            versions[name] = metadata.version(name)
-        except metadata.PackageNotFoundError:
-            versions[name] = "not installed"
-    return versions
+    return {name: package_version(name) or "not installed" for name in names}
 
 
-def _content(path: Path) -> str:
-    if not path.exists():
-        raise InputError(f"There is no file or folder {path}.")
-    return files.path_digest(path)
+def _paths(value: object) -> Iterator[Path]:
+    if isinstance(value, Path):
+        yield value
+    elif isinstance(value, Mapping | list | set | frozenset):
+        for member in value.values() if isinstance(value, Mapping) else value:
+            yield from _paths(member)
 
 
-def _is_outside(cls: type) -> bool:
-    package = cls.__module__.partition(".")[0]
-    file = getattr(sys.modules.get(cls.__module__), "__file__", None)
-    return package not in _BUILT_IN or bool(file and package == "systems" and not _is_ours(Path(file)))
-
-
-def _is_ours(file: Path) -> bool:
-    return file.is_relative_to(Path(files.__file__).parents[1] / "systems")
-
-
-def _source(cls: type) -> str:
-    """A hash of the class's package, or of its file and the files beside it that it imports."""
-    file = getattr(sys.modules.get(cls.__module__), "__file__", None)
-    if file is None or not Path(file).is_file() or "<locals>" in cls.__qualname__:
-        import cloudpickle
-
-        # A class from a notebook or a closure has no file that says it all, so it is new in each process.
-        return files.digest(cloudpickle.dumps(cls).hex())
-    package = getattr(sys.modules.get(cls.__module__.partition(".")[0]), "__path__", None)
-    paths = (
-        [path for folder in package for path in Path(folder).rglob("*.py")]
-        if package
-        else _imported(Path(file))
-    )
-    return files.digest(cls.__qualname__, sorted(map(files.path_digest, paths)))
-
-
-def _imported(file: Path) -> list[Path]:
-    found = [file]
-    for path in found:
-        for name in _imported_names(path):
-            neighbour = file.with_name(name)
-            own = [neighbour.with_suffix(".py"), *(neighbour.rglob("*.py") if name not in _BUILT_IN else ())]
-            found += [module for module in own if module.is_file() and module not in found]
-    return found
-
-
-def _imported_names(path: Path) -> set[str]:
-    try:
-        nodes = list(ast.walk(ast.parse(path.read_bytes())))
-    except SyntaxError:
-        return set()
-    names = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
-    names += [node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module]
-    return {name.partition(".")[0] for name in names}
+def _as_json(value: Any, describe_path: Any) -> Any:
+    if isinstance(value, Path):
+        return describe_path(value)
+    if isinstance(value, Mapping):
+        return {str(name): _as_json(own, describe_path) for name, own in value.items()}
+    if isinstance(value, list | set | frozenset):
+        members = [_as_json(member, describe_path) for member in value]
+        return members if isinstance(value, list) else sorted(members, key=str)
+    return to_jsonable_python(value, fallback=repr)

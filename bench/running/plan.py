@@ -2,79 +2,56 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from bench.core.answers import DEPTH
 from bench.core.errors import BenchError, InputError, UnavailableError
 from bench.core.registry import Recipe
+from bench.core.secrets import secrets_of
 from bench.core.system import System
-from bench.core.training import DomainUse
-from bench.data.cards import Card, bundled_cards
-from bench.data.domain import Domain, domain_name, load_domain
+from bench.core.training import LearnsFrom
+from bench.data.cards import Card, find_card
+from bench.data.domain import Domain, note_downloads
 from bench.data.folds import Learning
-from bench.data.loader import DatasetLoader, Split
+from bench.data.loader import DatasetLoader, PendingDownloadError, Split
 from bench.io import files
+from bench.io.cache import Cache
 from bench.results.records import CellRecord
-from bench.results.store import DamagedError, Store
+from bench.results.store import Store
 from bench.running import identity
-from bench.running.extraction import describe
+from bench.running.faults import describe, without_folders
+from bench.running.outside.code import Code
 from bench.running.request import Requested
+from bench.running.training_data import load_training_data
 
 log = logging.getLogger("bench")
 
 
-class TrainingData:
-    """What systems learn from, loaded once for all the cells that share it."""
-
-    def __init__(self, loader: DatasetLoader, corpora: Mapping[str, Sequence[Path]]) -> None:
-        self.loader = loader
-        self._corpora = corpora
-        self._learning: dict[tuple[str, tuple[str, ...]], Learning] = {}
-        self._domains: dict[tuple[str, str | None, bool, tuple[Path, ...]], Domain | None] = {}
-
-    def learning(self, card: Card, system: System) -> Learning:
-        large = system.learns_from.large_splits if system.learns_from else ()
-        key = card.name, large
-        if key not in self._learning:
-            self._learning[key] = Learning.load(self.loader, card, large)
-        return self._learning[key]
-
-    def domain(self, card: Card, system: System) -> Domain | None:
-        if not system.learns_from or not (use := system.learns_from.domain_use):
-            return None
-        name, large = domain_name(card), system.learns_from.large_domain
-        corpora = tuple(self._corpora.get(name, ())) if use == "text" else ()
-        key = name, None if card.name in bundled_cards() else card.name, large, corpora
-        if key not in self._domains:
-            self._domains[key] = load_domain(self.loader, card, corpora, large=large)
-        domain = self._domains[key]
-        if domain and use == "labels" and not domain.streams:
-            own = self.learning(card, system).description
-            return domain if any(split.name != own for split in domain.splits) else None
-        return domain
-
-
 @dataclass
 class Cell:
+    """One system on one dataset, with one seed."""
+
     recipe: Recipe
+    dataset: Card
+    """The dataset as it was asked for."""
     card: Card
+    """The same, or with another dataset's documents to learn from."""
     record: CellRecord
-    """What is known before the work; afterwards, what was stored."""
+    """What is known before the work, and afterwards what was stored."""
     optional: bool
-    """Whether a group brought its system in."""
-    threaded: bool = False
-    learns: bool = False
+    """Whether its system was selected through a group, and so is skipped if it is unavailable."""
+    system: System | None = None
+    """Built only for its declarations. It is None if that failed."""
+    code: Code | None = None
     downloads: Sequence[str] = ()
-    """In a dry run, what its system would download."""
+    """What its system has yet to download."""
     test: Split | None = None
     learning: Learning | None = None
     """None if its system learns nothing from the dataset's own documents."""
     domain: Domain | None = None
-    domain_use: DomainUse | None = None
-    further: bool = False
-    """Whether `learning` serves only to train further, after the cell's predictions are made."""
+    afterwards: Learning | None = None
+    """The data for `System.attach`."""
     stored: bool = False
     error: BenchError | None = None
 
@@ -82,147 +59,206 @@ class Cell:
     def pending(self) -> bool:
         return not self.stored and self.error is None
 
+    @property
+    def learns_from(self) -> LearnsFrom | None:
+        return self.system.learns_from if self.system and not self.recipe.model else None
+
     def fail(self, error: BenchError, *, optional: bool = False) -> None:
-        self.error = error
+        self.error, record = error, self.record
         if isinstance(error, UnavailableError):
-            update = {"status": "skipped" if optional else "failed", "reason": error.reason, "key": None}
+            record.status, record.key = "skipped" if optional else "failed", None
         else:
-            update = {"status": "failed", "reason": str(error)}
-        self.record = self.record.model_copy(update=update)
+            record.status, record.key = "failed", record.key and files.digest(record.key, "failed")
+        record.reason = without_folders(getattr(error, "reason", str(error)))
 
 
 @dataclass
+class _Prepared:
+    """A requested system, built once for all its cells."""
+
+    recipe: Recipe
+    by_name: bool
+    record: CellRecord
+    """The fields that all its cells share."""
+    system: System | None = None
+    code: Code | None = None
+    lender: Card | None = None
+    error: BenchError | None = None
+    """Why it cannot run, as far as is known."""
+    required: bool = False
+
+
+@dataclass(frozen=True)
 class Planner:
-    training_data: TrainingData
+    loader: DatasetLoader
     store: Store
-    limit: int | None
-    k: int
-    _systems: dict[str, tuple[System, str] | BenchError] = field(default_factory=dict)
-    _lacking: dict[str, UnavailableError | None] = field(default_factory=dict)
+    cache: Cache
+    corpora: Mapping[str, Sequence[Path]] = field(default_factory=dict)
+    limit: int | None = None
+    k: int = identity.DEFAULT_K
+    trained_on: Card | None = None
+    force: bool = False
 
     def plan(
         self, systems: Sequence[Requested[Recipe]], datasets: Sequence[Requested[Card]], seeds: Sequence[int]
     ) -> list[Cell]:
         # Mistakes in settings come out before anything is downloaded.
-        self._systems = {wanted.item.name: _prepare(wanted.item) for wanted in systems}
+        columns: dict[str, _Prepared] = {}
+        for prepared in map(self._prepare, systems):
+            earlier = columns.setdefault(prepared.record.label, prepared)
+            if earlier.record.fingerprint != prepared.record.fingerprint:
+                raise InputError(f"Two systems are called {prepared.record.label!r}. Rename one of them.")
+            earlier.by_name |= prepared.by_name
         return [
-            self._cell(system, dataset, seed) for dataset in datasets for system in systems for seed in seeds
+            self._cell(system, dataset, seed)
+            for dataset in datasets
+            for system in columns.values()
+            for seed in seeds
         ]
 
-    def _cell(self, wanted: Requested[Recipe], dataset: Requested[Card], seed: int) -> Cell:
-        recipe, card = wanted.item, dataset.item
+    def _prepare(self, requested: Requested[Recipe]) -> _Prepared:
+        recipe = requested.item
         record = CellRecord(
             system=recipe.name,
             label=recipe.name,
-            dataset=card.name,
+            dataset="",
             profile=None,
-            seed=seed,
+            seed=0,
             limit=self.limit,
             status="ok",
-            language=card.language,
-            origin=card.origin,
         )
-        cell = Cell(replace(recipe, language=card.language), card, record, optional=not wanted.by_name)
-        prepared = self._systems[recipe.name]
-        if not isinstance(prepared, BenchError):
-            self._describe(cell, prepared[0])
+        prepared = _Prepared(recipe, requested.by_name, record)
         try:
-            self._load(cell, None if isinstance(prepared, BenchError) else prepared[0])
+            prepared.code = Code.of(recipe)
+            system = recipe.build()
+            if system.learns_from and not recipe.model:
+                prepared.lender = find_card(recipe.trained_on) if recipe.trained_on else self.trained_on
+            self._describe(record, recipe, system, prepared.lender)
+            prepared.system = system
+            record.fingerprint = identity.fingerprint(recipe, system, prepared.code, self.cache)
+            record.revisions = {} if recipe.model else system.revisions()
+        except InputError:
+            raise
+        except BenchError as error:
+            prepared.error = error
+        except Exception as error:
+            prepared.error = BenchError(describe(error, secrets_of(recipe.changes)))
+        return prepared
+
+    def _describe(self, record: CellRecord, recipe: Recipe, system: System, lender: Card | None) -> None:
+        record.k = None if system.chooses_k else recipe.k or self.k
+        record.depth = record.k and max(record.k, DEPTH)
+        record.trained_on, record.saved_model = lender.name if lender else None, recipe.model is not None
+        record.label = identity.label(recipe, system, record.k, record.trained_on)
+        record.system, record.groups, record.generates = (
+            system.shown_as,
+            list(system.groups),
+            system.generates,
+        )
+        record.profile = recipe.profile if system.profiles and not recipe.model else None
+        record.settings = identity.public_settings(system.settings)
+        record.versions = identity.library_versions(system.libraries)
+
+    def _cell(self, prepared: _Prepared, dataset: Requested[Card], seed: int) -> Cell:
+        card, recipe = dataset.item, prepared.recipe
+        place = {"dataset": card.name, "origin": card.origin, "seed": seed, "language": card.language}
+        cell = Cell(
+            replace(recipe, language=card.language),
+            card,
+            card.trained_on(prepared.lender) if prepared.lender else card,
+            prepared.record.model_copy(update=place),
+            optional=not prepared.by_name,
+            system=prepared.system,
+            code=prepared.code,
+        )
+        try:
+            self._load_test(cell)
         except UnavailableError as error:
-            # With its test set at hand, what is lacking is only this system's to learn from.
-            lacks_domain = cell.test is not None and cell.domain_use == "only"
-            cell.fail(error, optional=not dataset.by_name or (lacks_domain and cell.optional))
+            self._lack(cell, error, optional=not dataset.by_name)
+        except InputError as error:
+            if dataset.by_name:
+                raise
+            cell.fail(error)
+        if cell.error:
+            return cell
+        try:
+            if prepared.system is None or not prepared.record.fingerprint:
+                raise prepared.error or AssertionError
+            prepared.system.require_language(card.language)
+            if recipe.model and recipe.language != card.language:
+                raise UnavailableError(f"the model was trained on {recipe.language.capitalize()}")
+        except BenchError as error:
+            cell.fail(error, optional=cell.optional)
+            return cell
+        try:
+            self._load_training(cell)
+        except UnavailableError as error:
+            # With the test set at hand, what is lacking is only this system's to learn from.
+            self._lack(cell, error, optional=cell.optional or not dataset.by_name)
         except InputError as error:
             if dataset.by_name:
                 raise
             cell.fail(error)
         else:
-            if isinstance(prepared, BenchError):
-                cell.fail(prepared, optional=cell.optional)
-            else:
-                self._look_up(cell, *prepared)
+            self._look_up(cell)
+        if cell.pending:
+            self._require(cell, prepared)
         return cell
 
-    def _describe(self, cell: Cell, system: System) -> None:
-        record = cell.record
-        record.k = None if system.chooses_k else self.k
-        record.label = identity.label(cell.recipe, system, record.k)
-        record.system = system.shown_as
-        record.depth = record.k and max(record.k, DEPTH)
-        record.groups = list(system.groups)
-        record.profile = cell.recipe.profile if system.profiles else None
-        record.settings = identity.public_settings(system)
-        record.versions = identity.library_versions(system.libraries)
-        record.generates = system.generates
-        cell.threaded, cell.learns, cell.domain_use = (
-            system.threaded,
-            bool(system.learns_from),
-            system.learns_from.domain_use if system.learns_from else None,
-        )
-
-    def _load(self, cell: Cell, system: System | None) -> None:
-        cell.test = test = self.training_data.loader.test(cell.card)
+    def _load_test(self, cell: Cell) -> None:
+        cell.test = test = self.loader.test(cell.card)
+        if not any(example.gold for example in test.examples):
+            raise InputError(
+                f"No document of {cell.card.name} has a keyword to score against. Name the column that holds "
+                "them with --columns keywords=NAME, or use `bench extract` for texts without keywords."
+            )
         cell.record.data_hash = test.hash
+        cell.record.partial = [test.shortfall] if test.shortfall else []
         if self.limit and self.limit >= len(test.examples):
             cell.record.limit = None
-        if system and system.learns_from:
-            cell.domain = self.training_data.domain(cell.card, system)
-            if cell.domain_use != "only":
-                cell.learning = self.training_data.learning(cell.card, system)
-            elif cell.domain is None:
-                raise UnavailableError(
-                    f"it learns from its domain's labelled splits, and {domain_name(cell.card)} has none",
-                    "Put one in the data folder, or give a dataset of your own a valid split.",
-                )
-            elif cell.card.name in system.learns_from.afterwards and cell.card.learning_split():
-                with suppress(UnavailableError):
-                    cell.learning, cell.further = self.training_data.learning(cell.card, system), True
-        used = [test, *(cell.learning.sources if cell.learning and not cell.further else ())]
-        cell.record.partial = list(dict.fromkeys(split.shortfall for split in used if split.shortfall))
 
-    def _look_up(self, cell: Cell, system: System, fingerprint: str) -> None:
-        try:
-            system.require_language(cell.card.language)
-        except UnavailableError as error:
-            cell.fail(error, optional=cell.optional)
-            return
+    def _load_training(self, cell: Cell) -> None:
+        if cell.learns_from:
+            data = load_training_data(self.loader, cell.card, cell.learns_from, self.corpora)
+            cell.learning, cell.domain, cell.afterwards = data
+        short = [
+            split.shortfall for split in (cell.learning.sources if cell.learning else ()) if split.shortfall
+        ]
+        cell.record.partial = list(dict.fromkeys([*cell.record.partial, *short]))
+
+    def _lack(self, cell: Cell, error: UnavailableError, *, optional: bool) -> None:
+        cell.fail(error, optional=optional)
+        if isinstance(error, PendingDownloadError):
+            note_downloads(self.loader, cell.card, cell.learns_from)
+            cell.downloads = cell.system.downloads() if cell.system and not cell.recipe.model else ()
+
+    def _look_up(self, cell: Cell) -> None:
+        """Set the cell's key, and take the stored cell whose inputs are all unchanged, if there is one."""
         record = cell.record
-        record.fingerprint = fingerprint
-        learnt = [source and source.fingerprint for source in (cell.learning, cell.domain)]
+        learnt = [source and source.fingerprint for source in (cell.learning, cell.domain, cell.afterwards)]
         record.series = files.digest(
-            fingerprint, record.k, record.limit, record.data_hash, learnt, record.partial
+            record.fingerprint, record.k, record.limit, record.data_hash, learnt, record.partial
         )
-        record.key = files.digest(record.series, record.seed)
-        try:
-            if stored := self.store.finished(record):
+        record.key = files.digest(record.series, record.seed, record.origin)
+        inputs = cell.code.inputs(self.cache) if cell.code else None
+        for stored in () if self.force else self.store.finished(record):
+            if not stored.untraced and not (inputs and inputs.changed(stored.inputs)):
                 cell.record, cell.stored = stored, True
                 return
-        except DamagedError as error:
-            log.warning("%s This run computes it again.", error.fault)
-        if not self.training_data.loader.downloads and (downloads := system.downloads()):
-            cell.downloads = downloads
-        elif lacking := self._requirement(system):
-            cell.fail(lacking, optional=cell.optional)
 
-    def _requirement(self, system: System) -> UnavailableError | None:
-        """Asked once, and only when a cell has work to do: stored results need no download."""
-        if system.name not in self._lacking:
-            self._lacking[system.name] = None
+    def _require(self, cell: Cell, prepared: _Prepared) -> None:
+        """Have a system fetch what it needs, once, and only if it has work: stored results need nothing."""
+        system = prepared.system
+        if system is None or cell.recipe.model:
+            return
+        if not self.loader.downloads and (downloads := system.downloads()):
+            cell.downloads = downloads
+            return
+        if not prepared.required:
+            prepared.required = True
             try:
                 system.require()
             except UnavailableError as error:
-                self._lacking[system.name] = error
-        return self._lacking[system.name]
-
-
-def _prepare(recipe: Recipe) -> tuple[System, str] | BenchError:
-    try:
-        system = recipe.build()
-        _ = system.learns_from  # An adapter may need its library to tell.
-        return system, identity.fingerprint(system)
-    except InputError:
-        raise
-    except BenchError as error:
-        return error
-    except Exception as error:
-        return BenchError(describe(error))
+                prepared.error = error
+        if prepared.error:
+            cell.fail(prepared.error, optional=cell.optional)

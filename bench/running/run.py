@@ -1,8 +1,8 @@
 """A run's options, checked, and the way from them to a plan and to stored cells."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +10,14 @@ from loky import cpu_count
 
 from bench.core import defaults, devices
 from bench.core.errors import InputError
+from bench.data.cards import find_card
 from bench.data.loader import DatasetLoader
 from bench.io.cache import Cache, default_root
 from bench.results.store import Store
 from bench.running import request
 from bench.running.cluster import Cluster
 from bench.running.execution import Executor
-from bench.running.plan import Cell, Planner, TrainingData
+from bench.running.plan import Cell, Planner
 from bench.running.workers import Machine, Pool
 
 _MAX_SEED = 2**32 - 1
@@ -41,41 +42,61 @@ class Run:
     timeout: float = defaults.TIMEOUT
     scheduler: str | None = None
     """The address of a Dask scheduler."""
-    cache_dir: Path | None = None
+    cache_dir: str | Path | None = None
+    train_timeout: float | None = None
+    trained_on: request.Dataset | None = None
+    force: bool = False
 
     def __post_init__(self) -> None:
-        for name in ("limit", "k", "jobs", "timeout"):
+        for name in ("limit", "k", "jobs", "timeout", "train_timeout"):
             value = getattr(self, name)
             if value is not None and not 0 < value <= 1e9:
-                raise InputError(f"--{name} has to be above zero and at most a billion, not {value}.")
+                option = name.replace("_", "-")
+                raise InputError(f"--{option} has to be above zero and at most a billion, not {value}.")
         check_seeds(self.seeds)
 
-    @property
-    def cache(self) -> Cache:
-        return Cache(self.cache_dir or default_root())
-
-    def open_pool(self) -> Pool:
-        jobs = self.jobs or cpu_count(only_physical_cores=True)
-        return (
-            Cluster(self.scheduler, self.device, jobs)
-            if self.scheduler
-            else Machine(jobs, devices.resolve(self.device))
+    @classmethod
+    def of(cls, arguments: Mapping[str, Any]) -> "Run":
+        """Take a run's options from the arguments of an API function. None stands for the default."""
+        return cls(
+            **{own.name: arguments[own.name] for own in fields(cls) if arguments.get(own.name) is not None}
         )
 
-    def plan(self, loader: DatasetLoader, pool: Pool) -> tuple[list[Cell], str]:
-        """The cells, and the profile that they are in."""
-        profile = devices.resolve_profile(self.profile or ("paper" if pool.has_gpu else "cpu"), None)
+    @cached_property
+    def cache(self) -> Cache:
+        return Cache(Path(self.cache_dir).expanduser().absolute() if self.cache_dir else default_root())
+
+    @cached_property
+    def store(self) -> Store:
+        return Store(self.results)
+
+    @property
+    def cores(self) -> int:
+        return self.jobs or cpu_count(only_physical_cores=True)
+
+    def open_pool(self) -> Pool:
+        if self.scheduler:
+            return Cluster(self.scheduler, self.device, self.cores)
+        return Machine(self.cores, devices.resolve(self.device))
+
+    def resolve_profile(self, pool: Pool) -> str:
+        return devices.resolve_profile(self.profile or ("paper" if pool.has_gpu else "cpu"), None)
+
+    def plan(self, loader: DatasetLoader, profile: str) -> list[Cell]:
+        """Find the cells, and which of them are stored. Only `loader` may allow downloads."""
         systems = request.resolve_systems(self.systems, profile, self.settings)
         datasets = request.resolve_datasets(self.datasets)
-        corpora = request.resolve_corpora(self.corpora, [dataset.item for dataset in datasets])
-        planner = Planner(TrainingData(loader, corpora), Store(self.results), self.limit, self.k)
-        return planner.plan(systems, datasets, list(dict.fromkeys(self.seeds))), profile
+        lender = find_card(self.trained_on) if self.trained_on else None
+        cards = [*(dataset.item for dataset in datasets), *filter(None, [lender])]
+        corpora = request.resolve_corpora(self.corpora, cards)
+        planner = Planner(loader, self.store, self.cache, corpora, self.limit, self.k, lender, self.force)
+        return planner.plan(systems, datasets, list(dict.fromkeys(self.seeds)))
 
-    def execute(self, loader: DatasetLoader) -> tuple[list[Cell], str]:
-        with closing(self.open_pool()) as pool:
-            cells, profile = self.plan(loader, pool)
-            Executor(Store(self.results), loader, self.cache, pool, self.timeout).execute(cells)
-        return cells, profile
+    def execute(self, cells: Sequence[Cell], loader: DatasetLoader, pool: Pool) -> None:
+        self.store.set_aside_damaged()
+        Executor(self.store, loader, self.cache, pool, self.timeout, self.train_timeout, self.force).execute(
+            cells
+        )
 
 
 def check_seeds(seeds: Sequence[int]) -> None:
