@@ -98,7 +98,7 @@ def batch():
 
 
 def descend(model, name, sources, targets, steps):
-    optimiser, values = torch.optim.Adam(model.parameters(), 0.03), []
+    optimiser, values = torch.optim.Adam(model.parameters(), 0.01), []
     for _ in range(steps):
         optimiser.zero_grad()
         values.append(model.losses(sources, targets)[name])
@@ -109,13 +109,13 @@ def descend(model, name, sources, targets, steps):
 
 def test_orthogonal_regularisation_drives_those_states_apart():
     known, *pairs = batch()
-    before, after = descend(tiny(known=known), "orthogonality", *pairs, 40)
+    before, after = descend(tiny(known=known), "orthogonality", *pairs, 80)
     assert after < before / 100
 
 
 def test_semantic_coverage_teaches_the_target_encoder_to_tell_its_own_source_from_others():
     known, *pairs = batch()
-    before, after = descend(tiny(known=known), "semantic_coverage", *pairs, 80)
+    before, after = descend(tiny(known=known), "semantic_coverage", *pairs, 200)
     assert before == pytest.approx(np.log(10), abs=0.1)
     assert after < 0.1
 

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 from bench.systems.neural.batching import collate
@@ -11,6 +12,7 @@ from bench.systems.neural.gpt2.settings import Gpt2Settings
 from helpers import TEXT
 
 import bench
+from bench.io.cache import Cache
 
 PASSAGES = [
     "Naïve café-style re\u0301sume\u0301s — Škrlj’s state-of-the-art 🌊 C++ <|endoftext|> x",
@@ -52,7 +54,7 @@ def test_with_no_network_a_group_skips_it_by_name_and_succeeds(cli, monkeypatch,
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
     monkeypatch.setattr("bench.core.registry.groups", lambda: {"all": ["gpt2", "transkp-glove", "textrank"]})
     line = "run --datasets demo --profile smoke --systems"
-    assert "To download: openai-community/gpt2." in cli(line, "all", "--dry-run").out
+    assert "To download: openai-community/gpt2" in cli(line, "all", "--dry-run").out
     shown = cli(line, "all").out
     assert "skipped: openai-community/gpt2 could not be downloaded" in shown
     assert "skipped: GloVe is not downloaded" in shown
@@ -63,3 +65,15 @@ def test_a_folder_that_is_not_gpt2_is_named():
     Path("empty").mkdir()
     with pytest.raises(bench.InputError, match="does not hold a GPT-2"):
         bench.load_system("gpt2", profile="smoke", trained_on="demo", weights="empty")
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda data: data[:100], lambda data: b"", lambda d: d[:900] + b"!!" + d[902:]]
+)
+def test_damaged_features_are_computed_again(tiny_gpt2, tmp_path, damage):
+    frozen, cache = backbone.Frozen(tiny_gpt2, "tiny", torch.device("cpu"), False), Cache(tmp_path)
+    inputs = np.column_stack([np.arange(300, 330), np.ones(30, dtype=int)])
+    whole = frozen.words(inputs, cache)
+    (path,) = tmp_path.glob("gpt2-features/*")
+    path.write_bytes(damage(path.read_bytes()))
+    assert (frozen.words(inputs, cache) == whole).all()

@@ -12,11 +12,11 @@ from bench.systems.neural.batching import NO_WORD, slide, training_batches
 from bench.systems.neural.crf import Crf
 from bench.systems.neural.heads import SoftmaxHead
 from bench.systems.neural.layers import BiLstm
-from bench.systems.neural.tntkid import TntKidSettings
 from bench.systems.neural.tntkid.adaptive import AdaptiveEmbedding, AdaptiveSoftmax
 from bench.systems.neural.tntkid.encoder import Encoder
 from bench.systems.neural.tntkid.inputs import marked_words
 from bench.systems.neural.tntkid.pretraining import LanguageModel, mask_pieces
+from bench.systems.neural.tntkid.settings import TntKidSettings
 from bench.systems.neural.vocabulary import MASK, PieceVocabulary
 from hypothesis import given
 from hypothesis import strategies as st
@@ -197,6 +197,11 @@ def test_decoding_keeps_runs_of_up_to_four_words_with_no_punctuation_each_once()
 def test_a_phrase_is_a_b_and_the_is_after_it():
     found = tags.decode_bio(split_words("a b c d e f g"), np.array([1, 2, 1, 2, 0, 1, 2]), np.arange(7) / 10)
     assert found == [("g", 0.6), ("d", 0.3), ("b c", 0.15)]
+
+
+def test_a_tagged_phrase_ends_with_its_sentence():
+    found = tags.decode_bio(split_words("802.11 nets. Kelp"), np.array([2, 1, 1, 1, 1, 1]), np.ones(6))
+    assert found == [("802.11 nets", 1.0)]
 
 
 @given(

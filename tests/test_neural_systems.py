@@ -80,19 +80,21 @@ def test_smoke_learns_enough_to_return_phrases_from_the_text(trained, documents)
         )
 
 
-def test_padding_and_batch_company_change_nothing(trained, documents):
-    mixed = [*documents[:6], "", "Turbines", "the of and", "?! --", "\u200b", "潮汐 🌊", TEXT * 20]
+def test_predictions_do_not_depend_on_padding_or_on_the_other_documents_in_a_batch(trained, documents):
+    mixed = [*documents[:6], "", "Turbines", "the of and", "?! --", "\u200b", "tide 潮 🌊", TEXT * 20]
     assert texts(trained.extract_batch(mixed, None)) == texts(trained.extract(doc, None) for doc in mixed)
     assert trained.extract("") == trained.extract("?! --") == []
 
 
-def test_a_saved_model_gives_the_same_phrases_elsewhere(trained, documents):
+def test_a_saved_model_gives_the_same_phrases_elsewhere(trained, documents, tmp_path):
     trained.save("saved")
     shutil.move("saved", "moved")
     assert bench.load_system("moved", device="cpu").extract_batch(documents) == trained.extract_batch(
         documents
     )
     assert {path.suffix for path in Path("moved").iterdir()} <= {".json", ".gz", ".safetensors", ".model"}
+    named = [path.name for path in Path("moved").glob("*.json") if str(tmp_path.parent) in path.read_text()]
+    assert named == (["system.json"] if getattr(trained.settings, "frozen", False) else [])
 
 
 def test_a_users_text_is_read_to_its_end(trained):

@@ -86,20 +86,33 @@ def test_the_number_of_phrases_follows_each_documents_probabilities():
 
 def test_it_returns_nested_and_adjacent_phrases_from_any_window(tiny_bert, tmp_path):
     gold = ("blade erosion", "blade", "tidal turbines")
+    # The longest is longer than the text below, so that no position is new to the model.
     passages = [
-        f"{'So it was. ' * n}We study blade erosion tidal turbines suffer at sea." for n in (0, 3, 25, 40)
+        f"{'So it was. ' * n}We study blade erosion tidal turbines suffer at sea."
+        for n in (0, 3, 25, 120, 330)
     ]
     examples = [
         bench.Example(bench.Document(body=passage), tuple((p,) for p in gold)) for passage in passages
     ]
     system = bench.load_system(
-        "spanrank", profile="smoke", weights=str(tiny_bert), epochs=30, context=64, training_windows=9
+        "spanrank", profile="smoke", weights=str(tiny_bert), epochs=30, context=64, training_windows=99
     )
     system.fit(training(examples, examples, tmp_path))
     assert {phrase.text for phrase in system.extract("So it was. " * 300 + passages[0], None)} == set(gold)
     (ranked,), chosen = system.rank(passages[:1]), system.extract(passages[0], None)
     assert ranked[:3] == chosen
     assert len(ranked) > 10
+    for k, own in ((None, 3), (2, 2)):
+        assert system.rank_batch([examples[0].document], k) == [(ranked, own)]
+
+
+def test_a_batch_that_is_divided_to_save_memory_gives_the_same_losses(tiny_bert, tmp_path, monkeypatch):
+    examples, losses = bench.load_dataset("demo", "valid")[:8], []
+    for pieces in (10_000, 300):
+        monkeypatch.setattr("bench.systems.neural.spanrank.training._TRAINING_PIECES", pieces)
+        system = bench.load_system("spanrank", profile="smoke", weights=str(tiny_bert), dropout=0)
+        losses.append([loss for _, loss in system.fit(training(examples, [], tmp_path))["loss"]])
+    assert losses[0] == pytest.approx(losses[1], rel=1e-3)
 
 
 @pytest.fixture

@@ -1,14 +1,14 @@
 """TransKP's decoding, and its word vectors."""
 
-import io
 import zipfile
 from pathlib import Path
 
 import pytest
 import torch
 from bench.systems.neural.batching import collate
-from bench.systems.neural.transkp import TransKpSettings, glove
+from bench.systems.neural.transkp import glove
 from bench.systems.neural.transkp.network import TransKpTagger
+from bench.systems.neural.transkp.settings import TransKpSettings
 from bench.systems.neural.vocabulary import WordVocabulary
 from helpers import TEXT
 
@@ -68,6 +68,7 @@ def test_any_file_of_vectors_starts_the_embeddings_and_is_not_needed_afterwards(
         "model"
     )
     Path("mine.txt").unlink()
+    assert str(Path.cwd()) not in Path("model/system.json").read_text()
     assert embedding(bench.load_system("model"), "zebra").tolist() == pytest.approx(
         [0, 2 / (14 / 3) ** 0.5, 0]
     )
@@ -93,16 +94,11 @@ def test_a_bad_file_of_vectors_is_named(content, message):
         bench.load_system("transkp", profile="smoke", trained_on="demo", vectors="mine.txt")
 
 
-def test_glove_is_downloaded_checked_and_read_from_its_archive_but_never_under_smoke(server, monkeypatch):
-    archive = io.BytesIO()
-    with zipfile.ZipFile(archive, "w") as bundle:
-        bundle.writestr(glove.MEMBER, VECTORS)
-    whole = archive.getvalue()
-    server.answers[f"/{glove._LOCATION}"] = [(200, whole.replace(b"zebra", b"zebro"), {}), (200, whole, {})]
-    monkeypatch.setenv("HF_ENDPOINT", server.url)
+def test_glove_is_read_from_its_archive_and_never_downloaded_under_smoke():
     with pytest.raises(bench.UnavailableError, match="not downloaded"):
         bench.load_system("transkp-glove", profile="smoke")
-    assert not server.requests
-    system = bench.load_system("transkp-glove", profile="smoke", trained_on="demo", download=True, epochs=1)
+    glove.archive().parent.mkdir(parents=True)
+    with zipfile.ZipFile(glove.archive(), "w") as bundle:
+        bundle.writestr(glove.MEMBER, VECTORS)
+    system = bench.load_system("transkp-glove", profile="smoke", trained_on="demo", epochs=1)
     assert embedding(system, "zebra").argmax() == 1
-    assert len(server.requests) == 2

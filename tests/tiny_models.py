@@ -16,6 +16,15 @@ def write_all(folder):
     """Write every stand-in. baseline.json names this function."""
     for name, write in (("bert", write_bert), ("gpt2", write_gpt2), ("t5", write_t5)):
         write(folder / name)
+    write_vectors(folder / "vectors.txt")
+
+
+def write_vectors(path, size=8):
+    import numpy as np
+
+    generator = np.random.RandomState(0)
+    rows = ([word, *map(str, generator.randint(-9, 10, size))] for word in _words(str.lower))
+    path.write_text("".join(" ".join(row) + "\n" for row in rows))
 
 
 def write_gpt2(folder, width=64):

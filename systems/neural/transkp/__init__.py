@@ -15,7 +15,7 @@ from .settings import PROFILES, GloveSettings, TransKpSettings
 if TYPE_CHECKING:
     from .network import GloveTagger, TransKpTagger
 
-_GLOVE, _GLOVE_BYTES = "GloVe", 862_000_000
+_GLOVE = "GloVe"
 
 
 class TransKp(WordTaggerSystem):
@@ -58,7 +58,7 @@ class TransKpGlove(TransKp):
         return "transkp" if self.settings.vectors else self.name
 
     def estimate_cost(self, workload: Workload) -> Cost:
-        return replace(super().estimate_cost(workload), download_bytes={_GLOVE: _GLOVE_BYTES})
+        return replace(super().estimate_cost(workload), download_bytes={_GLOVE: glove.BYTES})
 
     def downloads(self) -> list[str]:
         return [_GLOVE] if self.settings.download and self._lacks_vectors else []
