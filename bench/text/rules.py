@@ -10,8 +10,6 @@ MASK = "<digit>"
 """What the generation papers' datasets have in place of a number."""
 MASKED_NUMBER = "#"
 """What stands for `MASK` in a cleaned text. It is punctuation to every tokeniser."""
-LEFTOVER = r"\\[A-Za-z]+|(?<![\p{L}\p{N}])&[A-Za-z]\w{1,30};"
-"""The LaTeX commands and unknown entities that cleaning leaves, which are never words of a phrase."""
 
 ORDINARY = "¡-§°±¿-ʯΑ-Ωα-ωЀ-ѿ–—‘’“”„•…€、。一-鿿，：；！？（）"
 """Ranges of common characters beyond ASCII that no rule is about."""

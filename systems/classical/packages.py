@@ -6,9 +6,9 @@ import regex
 
 from bench import Document
 from bench.text.languages import UNSPACED
-from bench.text.rules import LEFTOVER, MASKED_NUMBER
+from bench.text.rules import MASKED_NUMBER
 
-from ..common.words import require_spaces
+from ..common.words import LEFTOVER, require_spaces
 
 _NO_WORDS = regex.compile(rf"{LEFTOVER}|{UNSPACED}+")
 _PARAGRAPH_END = re.compile(r"\.?(?<![ \t])[ \t]*\n[ \t]*\n")

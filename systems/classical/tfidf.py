@@ -29,7 +29,9 @@ class FrequencyRanker(Ranker):
         return self._frequencies
 
     def fit(self, training: Training) -> None:
-        self._frequencies = Frequencies.count(self._keys(example.document for example in training.labelled))
+        self._frequencies = Frequencies.count(
+            self.learnable(e.document).by_key.keys() for e in training.labelled
+        )
 
     def save_state(self, folder: Path) -> None:
         self.frequencies.save(folder)
@@ -41,9 +43,6 @@ class FrequencyRanker(Ranker):
         """Select a training document's candidates. One in a script without spaces has none."""
         return self.candidates(Document() if lacks_spaces(doc.text) else doc)
 
-    def _keys(self, documents: Iterable[Document]) -> Iterable[Iterable[str]]:
-        return (self.learnable(doc).by_key.keys() for doc in documents)
-
 
 class TfIdf(FrequencyRanker):
     """N-grams ranked by TF×IDF, with frequencies from the learning split or from unlabelled text."""
@@ -51,8 +50,16 @@ class TfIdf(FrequencyRanker):
     version = 2
 
     def fit_text(self, documents: Iterable[Document]) -> None:
+        self.fit_prepared(map(self.prepare_text, documents))
+
+    def prepare_text(self, doc: Document) -> str:
+        """Do one document's part of `fit_text`, which may be in another process. It gives a key a line."""
+        return "\n".join(self.learnable(doc).by_key)
+
+    def fit_prepared(self, prepared: Iterable[str]) -> None:
+        """Finish `fit_text`, from what `prepare_text` gave for each document."""
         # One empty document more leaves some weight to a phrase that all have, as each has in a single text.
-        self._frequencies = Frequencies.count(chain(self._keys(documents), [()]), most=_MOST_KEYS)
+        self._frequencies = Frequencies.count(map(str.splitlines, chain(prepared, [""])), most=_MOST_KEYS)
 
     def weigh(self, candidates: Candidates) -> list[float]:
         return self.frequencies.tfidf(candidates)

@@ -11,9 +11,10 @@ from bench import InputError, text
 from bench.text.keys import chunk_stems
 from bench.text.languages import ENGLISH, UNSPACED
 from bench.text.memo import Memo
-from bench.text.rules import LEFTOVER
 from bench.text.stemmers import stemmer
 
+LEFTOVER = rf"\\(?=[A-Za-z]){text.WORD}|(?<![\p{{L}}\p{{N}}])&[A-Za-z]\w{{1,30}};"
+"""The LaTeX commands and unknown entities that cleaning leaves, which are never words of a phrase."""
 _ABBREVIATION = regex.compile(
     r"\W*(?:(?:\p{L}\.){2,}|\p{Lu}\.|(?i:mr|mrs|ms|dr|prof|st|vs|cf|al|fig|eq|sen|rep|gov|gen|lt|jr|inc)\.)"
 )
