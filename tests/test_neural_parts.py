@@ -201,7 +201,7 @@ def test_a_phrase_is_a_b_and_the_is_after_it():
 
 def test_a_tagged_phrase_ends_with_its_sentence():
     found = tags.decode_bio(split_words("802.11 nets. Kelp"), np.array([2, 1, 1, 1, 1, 1]), np.ones(6))
-    assert found == [("802.11 nets", 1.0)]
+    assert found == [("802.11 nets.", 1.0)]
 
 
 @given(

@@ -15,6 +15,8 @@ SECONDS_PER_WORD = 2e-6
 """Of Python's time, to turn text into a network's input or its output into phrases."""
 WEIGHT_BYTES = 4
 _PREDICTION_PIECES = 8_000
+_PATIENCES = 3.5
+"""Training that stops early typically lasts this many times its patience."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ class Shape:
     """The layers that one batch passes through in turn."""
     pieces_per_word: float = TOKENS_PER_WORD
     seconds_per_word: float = SECONDS_PER_WORD
+    prediction_slowness: float = 1.0
+    """How many times longer prediction takes than its products alone would."""
 
     @property
     def bytes(self) -> int:
@@ -37,7 +41,8 @@ class Shape:
     def predicting(self, text: Size) -> Work:
         pieces = text.words * self.pieces_per_word
         batches = pieces / _PREDICTION_PIECES
-        return Work(text.words * self.seconds_per_word, 2 * self.active * pieces, batches * self.layers)
+        operations = 2 * self.active * pieces * self.prediction_slowness
+        return Work(text.words * self.seconds_per_word, operations, batches * self.layers)
 
     def learning(self, pieces: float, steps: float) -> Work:
         """Count training, in which the backward pass costs twice the forward one."""
@@ -45,6 +50,7 @@ class Shape:
 
     def training(self, settings: NeuralSettings, train: Size, selection: Size, epochs: float) -> Work:
         """Count the preparation, the epochs and the validation after each."""
+        epochs = min(epochs, _PATIENCES * (settings.patience or math.inf))
         pieces = train.words * self.pieces_per_word
         share = min(1.0, (settings.epoch_pieces or math.inf) / max(1.0, pieces))
         epoch = self.learning(share * pieces, share * train.documents / settings.batch_size)

@@ -80,9 +80,8 @@ def decode_bio(tokens: Sequence[Token], tags: Ints, probabilities: NDArray[np.fl
     found = []
     for start, stop in pairwise(others):
         if tags[start] == BEGIN:
-            stop = next((at for at in range(start, stop) if _ends_clause(tokens, at)), stop)
-            if start < stop:
-                found.append((trim(tokens[start:stop]), float(probabilities[start:stop].mean())))
+            stop = next((at + 1 for at in range(start, stop) if _ends_clause(tokens, at)), stop)
+            found.append((trim(tokens[start:stop]), float(probabilities[start:stop].mean())))
     return rank(found)
 
 

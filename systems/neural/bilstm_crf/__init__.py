@@ -22,8 +22,7 @@ class BiLstmCrf(WordTaggerSystem):
     def estimate_cost(self, workload: Workload) -> Cost:
         settings = self.settings
         active = lstm_parameters(settings.embedding, settings.width)
-        # An LSTM's small steps, one after another, take about as long as three times its products would.
-        shape = Shape(3 * active, active + settings.words * settings.embedding, layers=20)
+        shape = Shape(active, active + settings.words * settings.embedding, layers=20)
         return tagger_cost(settings, shape, workload)
 
     def network_class(self) -> "type[BiLstmCrfTagger]":

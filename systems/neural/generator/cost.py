@@ -7,10 +7,10 @@ from bench.core.cost import Cost, Size, Work, Workload
 from ..costs import SECONDS_PER_WORD, TOKENS_PER_WORD, WEIGHT_BYTES
 from .settings import GeneratorSettings
 
-_TARGET_LENGTH, _LONGEST_IN_BATCH = 20, 40
-"""The words and separators of a typical target, and of the longest in a batch, which sets its steps."""
+_LONGEST_IN_BATCH = 40
+"""The words and separators of the longest target in a typical batch, which sets the decoder's steps."""
 _LAYERS_PER_STEP = 3
-_ATTENTION_SLOWNESS = 20
+_ATTENTION_SLOWNESS = 50
 """Additive attention is bound by memory, so each of its operations counts as this many in a product."""
 _DECODED_DOCUMENTS = 40
 
@@ -40,7 +40,7 @@ def _step_operations(settings: GeneratorSettings, text: Size) -> float:
 
 
 def _learning(settings: GeneratorSettings, text: Size, steps: float) -> Work:
-    operations = settings.batch_size * _TARGET_LENGTH * _step_operations(settings, text)
+    operations = settings.batch_size * _LONGEST_IN_BATCH * _step_operations(settings, text)
     return Work(0, operations, _LONGEST_IN_BATCH * _LAYERS_PER_STEP) * (3 * steps)
 
 

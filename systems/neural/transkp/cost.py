@@ -11,5 +11,8 @@ def estimate(settings: TransKpSettings, workload: Workload) -> Cost:
     width = settings.width
     weights = settings.layers * (12 * width**2 + 4 * width * settings.feed_forward)
     attending = settings.layers * 3 * 2 * settings.context * width
-    shape = Shape(weights + attending, weights + settings.words * width, layers=5 * settings.layers)
+    # Prediction goes word by word, and reads all its cached keys and values at each step.
+    shape = Shape(
+        weights + attending, weights + settings.words * width, 5 * settings.layers, prediction_slowness=4
+    )
     return tagger_cost(settings, shape, workload)
