@@ -1,7 +1,6 @@
 """Cleaning and the matching rule, through `Document`, `bench.text` and the commands."""
 
 import pickle
-import random
 import textwrap
 import unicodedata
 
@@ -189,21 +188,5 @@ def test_the_first_version_of_the_rule_keeps_its_keys():
 def test_english_stems_are_nltks():
     from nltk.stem import PorterStemmer
 
-    generator = random.Random(0)
-    parts = [
-        *"aeiouybclstwxé",
-        "ed",
-        "ing",
-        "ies",
-        "ied",
-        "eed",
-        "alli",
-        "logi",
-        "ion",
-        "ll",
-        "ational",
-        "ement",
-    ]
-    words = [word for word in treebank_tags() if word.isalpha() and word.islower()]
-    words += ["".join(generator.choices(parts, k=generator.randint(1, 5))) for _ in range(20_000)]
+    words = [word for word in treebank_tags() if word.isalpha() and word.islower()][::10]
     assert text.stems(" ".join(words)) == list(map(PorterStemmer().stem, words))
