@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from bench.api.running import plan, run
     from bench.api.scoring import score
     from bench.api.systems import load_system
+    from bench.api.tables import scores, table
     from bench.api.tuning import tune
     from bench.core.documents import Document, Example, Keyphrase
     from bench.core.errors import BenchError, InputError, UnavailableError
@@ -24,6 +25,7 @@ _MODULES = {
     "api.data": ["dataset", "load_dataset"],
     "api.reporting": ["compare", "report"],
     "api.running": ["plan", "run"],
+    "api.tables": ["scores", "table"],
     "api.tuning": ["tune"],
     "scoring.metric": ["Metric"],
     "scoring.tally": ["ScoredDocument"],
@@ -58,6 +60,8 @@ __all__ = [
     "report",
     "run",
     "score",
+    "scores",
+    "table",
     "tune",
     "update_baseline",
 ]

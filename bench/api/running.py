@@ -100,7 +100,7 @@ def run(
             cells = requested.plan(loader, planned.profile)
         requested.execute(cells, loader, pool)
     while True:
-        scorer = Scorer(requested.store)
+        scorer = Scorer(requested.store, keep=True)
         try:
             cards = [cell.dataset for cell in cells]
             refresh_reports(wanted, scorer, planned.profile, loader, cards, requested.cache)

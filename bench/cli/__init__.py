@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from bench.cli import cache, check, compare, data, extract, listing, report, run, score, train, tune
+from bench.cli import cache, check, compare, data, extract, listing, report, run, score, table, train, tune
 from bench.cli.console import command
 from bench.core import defaults
 
@@ -23,6 +23,7 @@ for function in (
     tune.tune,
     score.score,
     report.report,
+    table.table,
     compare.compare,
     check.check,
     extract.extract,
