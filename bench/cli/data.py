@@ -13,6 +13,7 @@ from bench.core.errors import UnavailableError
 if TYPE_CHECKING:
     from bench.data.cards import Card
     from bench.data.loader import DatasetLoader
+    from bench.data.statistics import Flaws
 
 Names = Annotated[list[str] | None, Argument(help=f"{o.DATASETS} [default: all]", metavar="[DATASETS]")]
 Datasets = Annotated[str | None, Option(help="The same, as an option.")]
@@ -48,39 +49,63 @@ def stats(
     *,
     reading: Given,
 ) -> None:
-    """Print TNT-KID's Table 1 with the counts behind it, duplicates, and the overlap of training and test."""
+    """Print TNT-KID's Table 1 with the counts behind it, and each split's duplicates and hollow texts."""
     from bench.data.loader import DatasetLoader
-    from bench.data.statistics import count_copies, local_statistics
+    from bench.data.statistics import find_flaws, local_statistics
     from bench.reporting.dataset_table import statistics_table
 
     loader = DatasetLoader(data_dir)
     cards, complete = _obtain(loader, described(_named(names, datasets), reading), large=False)
-    measured = [(card.title or card.name, local_statistics(loader, card)) for card in cards]
-    copies = {
-        (card.name, owner.name, split): count_copies(loader, card, owner, split)
-        for card in cards
-        for owner, split in card.used_splits()
-        if loader.local_path(owner, split)
-    }
+    with console.working():
+        measured = [(card, local_statistics(loader, card)) for card in cards]
+        flaws = {
+            (card.key, owner.name, split): find_flaws(loader, card, owner, split)
+            for card in cards
+            for owner, split in card.used_splits()
+            if loader.local_path(owner, split)
+        }
     if as_json:
-        every = [split for _, splits in measured for split in splits]
-        console.print_json([s.model_dump() | copies[s.dataset, s.dataset, s.split]._asdict() for s in every])
+        console.print_json(
+            [
+                counts.model_dump() | flaws[card.key, card.name, counts.split]._asdict()
+                for card, splits in measured
+                for counts in splits
+            ]
+        )
     elif cards:
-        table = statistics_table(measured)
+        table = statistics_table([(card.title or card.name, splits) for card, splits in measured])
         table.notes += [*(card.caveat for card in cards if card.caveat), ""]
         console.print_table(table)
-        rows = (
-            [
-                name,
-                f"{owner}/{split}",
-                str(counts.duplicates),
-                "" if counts.in_test is None else str(counts.in_test),
-            ]
-            for (name, owner, split), counts in copies.items()
-        )
-        console.print_rows(["dataset", "split", "duplicates", "overlap with test (never learnt from)"], rows)
+        named = {card.key: card.name for card in cards}
+        _print_flaws([(named[key], f"{owner}/{split}", own) for (key, owner, split), own in flaws.items()])
     if not complete:
         raise Exit(1)
+
+
+def _print_flaws(splits: "Sequence[tuple[str, str, Flaws]]") -> None:
+    from bench.data.statistics import FEWEST_WORDS
+
+    console.print_rows(
+        ["dataset", "split", "duplicates", "overlap with test (never learnt from)"],
+        (
+            [name, split, *("" if count is None else str(count) for count in (own.duplicates, own.in_test))]
+            for name, split, own in splits
+        ),
+    )
+    remarks = []
+    for _, split, own in splits:
+        if own.placeholders:
+            remarks.append(
+                f"{split}: {own.placeholders:,} of the texts are placeholders, or are repeated under other "
+                f"titles. The commonest is {own.commonest_placeholder!r:.100}"
+            )
+        if own.near_empty:
+            remarks.append(
+                f"{split}: {own.near_empty:,} of the texts are nearly empty, with fewer than {FEWEST_WORDS} "
+                "words besides the title."
+            )
+    if remarks:
+        print("", *dict.fromkeys(remarks), sep="\n")
 
 
 def _named(names: list[str] | None, datasets: str | None) -> list[str]:
@@ -90,14 +115,15 @@ def _named(names: list[str] | None, datasets: str | None) -> list[str]:
 
 
 def _obtain(loader: "DatasetLoader", datasets: Sequence[Any], *, large: bool) -> "tuple[list[Card], bool]":
-    """The cards whose test split is at hand, and whether all that was asked for by name is."""
+    """Return the cards whose test split is at hand, and whether all that was asked for by name is."""
+    from bench.data.folds import learning_splits
     from bench.running import request
 
     cards, lacking = [], dict[str, bool]()
     with console.working():
         for wanted in request.resolve_datasets(datasets):
-            for owner, split in wanted.item.used_splits():
-                if split == "train" and not large and (owner, split) != wanted.item.learning_split():
+            for owner, split in [*wanted.item.used_splits(), *learning_splits(wanted.item)]:
+                if owner.is_large(split) and not large:
                     continue
                 try:
                     loader.path(owner, split)

@@ -14,13 +14,20 @@ if TYPE_CHECKING:
 
 Given = dict[str, Any]
 _OPTIONS = {
-    "encoding": Annotated[str | None, Option(help="Of your files. [default: utf-8]")],
+    "encoding": Annotated[str | None, Option(help="The encoding of your files. [default: utf-8]")],
     "columns": Annotated[
-        list[str] | None, Option(help="Your names for id, title, text or keywords.", metavar="ROLE=NAME,...")
+        list[str] | None,
+        Option(help="Your files' names for id, title, text or keywords.", metavar="ROLE=NAME,..."),
     ],
-    "separator": Annotated[str | None, Option(help="What stands between keywords in your files.")],
-    "sheet": Annotated[str | None, Option(help="The sheet of your workbook.")],
-    "language": Annotated[str | None, Option(help="Of your documents. [default: english]")],
+    "separator": Annotated[
+        str | None, Option(help="What stands between keywords in your files, or `none` if nothing does.")
+    ],
+    "sheet": Annotated[str | None, Option(help="The sheet of your workbook to read.")],
+    "members": Annotated[
+        list[str] | None,
+        Option(help="The files of your archive or folder to read. Can be repeated.", metavar="PATTERN"),
+    ],
+    "language": Annotated[str | None, Option(help="The language of your documents. [default: english]")],
     "stemmed": Annotated[bool | None, Option("--stemmed", help="Your keywords are stemmed already.")],
 }
 
@@ -30,7 +37,7 @@ def with_reading(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def wrapped(**options: Any) -> None:
-        given = {name: value for name in _OPTIONS if (value := options.pop(name)) is not None}
+        given = {name: value for name in _OPTIONS if (value := options.pop(name)) not in (None, [])}
         if "columns" in given:
             given["columns"] = _parse_columns(given["columns"])
         command(**options, reading=given)
@@ -48,12 +55,13 @@ def with_reading(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def described(datasets: str | list[str], reading: Given) -> "list[Dataset]":
-    """The datasets, with the options applied to those that are paths."""
+    """Return the datasets, with the options applied to those that are paths."""
     from bench.data import cards
     from bench.running import request
 
     names = request.names(datasets)
-    own = [name for name in names if name not in cards.bundled_cards() and name not in cards.groups()]
+    bundled = {*cards.bundled_cards(), *cards.groups()}
+    own = [name for name in names if name.removesuffix("/valid") not in bundled]
     if reading and not own:
         raise InputError(f"--{next(iter(reading))} describes a dataset of your own, and none is named.")
     return [cards.find_card(name, **reading) if name in own else name for name in names]

@@ -39,13 +39,8 @@ def dataset_name(path: Path) -> str:
     return f"{path.parent.name}-{name}" if name.lower() in _SPLIT_WORDS else name
 
 
-def find_splits(path: Path) -> dict[str, Path]:
-    return {name: part.path for name, part in find_parts(path).items()}
-
-
-def find_parts(path: Path, members: Sequence[str] = ()) -> dict[str, Part]:
+def find_parts(path: Path, members: tuple[str, ...] = ()) -> dict[str, Part]:
     """Find the splits at a path. One file or one set of texts is a test split, and otherwise names decide."""
-    members = Reading(members=members).members
     if not (path.is_dir() or archives.is_archive(path)):
         if members:
             raise InputError(f"--members chooses files in an archive or a folder, and {path} is neither.")

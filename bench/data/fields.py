@@ -79,7 +79,7 @@ def read_text(value: object, what: str) -> str:
             return value
         value = tokens
     if isinstance(value, list) and all(isinstance(token, str) for token in value):
-        return " ".join(_TREEBANK.get(token.upper(), token) for token in value)
+        return " ".join(_TREEBANK.get(token.upper(), str(token)) for token in value)
     if isinstance(value, bool) or not isinstance(value, int | float | None):
         raise ValueError(f"The {what} has to be text, not {value!r:.40}.")
     return "" if value is None else str(value)

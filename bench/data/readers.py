@@ -11,7 +11,7 @@ from bench.core.documents import Document, Example
 from bench.core.errors import InputError
 from bench.data import fields, keywords, stemming
 from bench.data.formats import read_records
-from bench.data.formats.records import Fault, Lines, Located
+from bench.data.formats.records import EMPTY, Fault, Lines, Located
 from bench.data.reading import Reading
 from bench.io.textfiles import read_id
 
@@ -149,12 +149,12 @@ def _sound(items: Iterator[Item | BadRecord], on_error: OnError | None) -> Itera
 
 
 def refuse_hopeless(items: Iterator[Item | BadRecord]) -> Iterator[Item | BadRecord]:
-    """Pass the items on, unless they start with nothing but bad records, which calls for one message."""
+    """Pass the items on, unless they start with only malformed records, which calls for one message."""
     opening: list[Item | BadRecord] = []
     for item in islice(items, _HOPELESS):
         opening.append(item)
-        if not isinstance(item, BadRecord):
-            break
-    if opening and isinstance(opening[-1], BadRecord):
+        if not isinstance(item, BadRecord) or item.reason.endswith(EMPTY):
+            yield from chain(opening, items)
+            return
+    if opening:
         raise InputError(str(opening[0]))
-    yield from chain(opening, items)

@@ -5,14 +5,12 @@ import io
 import json
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
 from bench.core.errors import InputError
-from bench.io.streams import File, base_name, format_suffix
-
-__all__ = ["base_name", "format_suffix"]
+from bench.io.streams import File
 
 MAX_RECORD_CHARACTERS = 64 * 2**20
 """The most that is held in order to parse one line, one record or one text file."""
@@ -24,7 +22,7 @@ _UTF_16 = "is UTF-16 text, not {}. Save it as UTF-8, or for documents pass --enc
 @contextmanager
 def decoding(content: IO[bytes], label: str, encoding: str) -> Iterator[IO[str]]:
     """Yield bytes as text whose lines end in `\\n`. `encoding_fault` finds what could not be decoded."""
-    buffered: Any = content if hasattr(content, "peek") else io.BufferedReader(content)  # type: ignore[type-var]
+    buffered: Any = content if hasattr(content, "peek") else io.BufferedReader(content)
     if not encoding.startswith(("utf-16", "utf-32")):
         opening = buffered.peek(4)[:4]
         if opening.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or opening.count(0) == 2:
@@ -34,6 +32,12 @@ def decoding(content: IO[bytes], label: str, encoding: str) -> Iterator[IO[str]]
         yield text
     except UnicodeError:
         raise InputError(f"{label} is {_not_in(encoding)}") from None
+    finally:
+        # The bytes are the caller's to close, and a wrapper would close them when it is collected.
+        with suppress(ValueError):
+            text.detach()
+            if buffered is not content:
+                buffered.detach()
 
 
 @contextmanager

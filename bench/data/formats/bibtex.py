@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import Any
 
-from bench.data.formats.records import Fault, Located, by_role
+from bench.data.formats.records import EMPTY, Fault, Located, by_role
 from bench.data.reading import Reading, Role
 from bench.io.streams import BLOCK, File
 from bench.io.textfiles import MAX_RECORD_CHARACTERS, encoding_fault, too_long, unchecked_lines
@@ -24,14 +24,13 @@ _SEMICOLON = re.compile(r"(&#?\w+;)|;")
 
 
 def read(file: File, reading: Reading) -> Iterator[Located]:
-    import bibtexparser
-    from bibtexparser import model
+    from bibtexparser import entrypoint, model
 
     logging.getLogger("bibtexparser").setLevel(logging.CRITICAL)  # Its complaints become faults below.
     strings = ""
     for first_line, part in _parts(file, reading):
         offset = first_line - strings.count("\n")
-        library = bibtexparser.parse_string(strings + part)
+        library = entrypoint.parse_string(strings + part)
         strings = "".join(f"{string.raw}\n" for string in library.strings)
         for block in library.blocks:
             where = f"{file.label}, line {offset + (block.start_line or 0)}"
@@ -76,7 +75,7 @@ def _record(entry: Any, reading: Reading) -> dict[str, Any] | Fault:
     if fault := encoding_fault("".join([title, text, *keywords]), reading.encoding):
         return Fault(fault, identifier)
     if not (title or text):
-        return Fault("the entry has neither a title nor an abstract. Fill it in, or remove it.", identifier)
+        return Fault(f"the entry {EMPTY}", identifier)
     gold = (
         reading.separator.join(keywords)
         if reading.separator

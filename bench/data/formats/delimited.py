@@ -13,7 +13,7 @@ from bench.data.reading import Reading
 from bench.io.streams import File
 from bench.io.textfiles import encoding_fault, unchecked_lines
 
-_DELIMITERS = ",;\t|"
+DELIMITERS = ",;\t|"
 _Numbered = Iterator[tuple[int, str]]
 
 
@@ -24,7 +24,7 @@ def read_rows(file: File, reading: Reading, recognise: Recognise) -> Rows:
     options = [
         (at, delimiter, split_cells(line[:100_000], delimiter))
         for at, line in enumerate(top)
-        for delimiter in _DELIMITERS
+        for delimiter in DELIMITERS
     ]
     if not options:
         return
@@ -54,6 +54,13 @@ def _reader(lines: Iterator[str], delimiter: str) -> Iterator[list[str]]:
     return csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=delimiter != "\t")
 
 
+def _with_spaces(row: list[str], lines: list[str], delimiter: str) -> list[str]:
+    """Give a row's cells back the spaces that they start with, since offsets into a text count those."""
+    spaced = list(csv.reader(lines, delimiter=delimiter))
+    same = len(spaced) == 1 and [cell.lstrip(" ") for cell in spaced[0]] == [cell.lstrip(" ") for cell in row]
+    return spaced[0] if same else row
+
+
 def _has_a_row_on_each_line(file: File, reading: Reading, start: int, width: int) -> bool:
     """A quoted cell that holds a line break leaves a line with too few tabs, and with a quotation mark."""
     body = islice(unchecked_lines(file, reading.encoding), start, None)
@@ -73,7 +80,7 @@ def _quoted_rows(lines: _Numbered, delimiter: str) -> Iterator[tuple[int, list[s
     while True:
         try:
             for row in _reader(supply(), delimiter):
-                yield taken[0][0], row
+                yield taken[0][0], _with_spaces(row, [line for _, line in taken], delimiter)
                 taken.clear()
             return
         except csv.Error as error:

@@ -4,6 +4,9 @@ from typing import Any, NamedTuple
 
 from bench.data.reading import Reading, Role
 
+EMPTY = "has neither a title nor a text. Fill it in, or remove it."
+"""How the reason ends for a record that is well formed, but empty."""
+
 
 class Fault(NamedTuple):
     """The reason that a record cannot be read, and its id if that could be made out."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from bench.core.errors import InputError
-from bench.data.formats.records import Fault, Lines, Located, by_role
+from bench.data.formats.records import EMPTY, Fault, Lines, Located, by_role
 from bench.data.reading import Reading, Role
 from bench.io.streams import File
 from bench.io.textfiles import encoding_fault, unchecked_lines
@@ -63,7 +63,7 @@ def _record(given: dict[str, list[str]], reading: Reading) -> dict[str, Any] | F
     if fault := encoding_fault("".join([*title, *text, *keywords]), reading.encoding):
         return Fault(fault, identifier)
     if not any([*title, *text]):
-        return Fault("the record has neither a title nor an abstract. Fill it in, or remove it.", identifier)
+        return Fault(f"the record {EMPTY}", identifier)
     # Some exporters put all the keywords on one line, which is then read like a table's cell.
     gold = keywords[0] if len(keywords) == 1 else Lines(keywords)
     return by_role(

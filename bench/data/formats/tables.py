@@ -10,7 +10,7 @@ from typing import Any
 
 from bench.core.errors import InputError
 from bench.data import fields
-from bench.data.formats.records import Fault, Located
+from bench.data.formats.records import EMPTY, Fault, Located
 from bench.data.reading import Reading
 from bench.io.streams import File
 from bench.io.textfiles import located
@@ -48,7 +48,7 @@ def split_header(rows: Rows) -> tuple[str, list[str], Iterator[Located]]:
     where, header = next(rows, ("", ()))
     if isinstance(header, Fault):
         raise InputError(f"{where}: {header.reason}")
-    names = [name.strip() for name in header]
+    names = [str(name).strip() for name in header]
     while names and not names[-1]:
         names.pop()
     return where, names, _named(names, rows)
@@ -61,7 +61,7 @@ def _named(names: list[str], rows: Rows) -> Iterator[Located]:
             yield where, row
             continue
         cells = [cell.strip() if isinstance(cell, str) else cell for cell in row]
-        filled = [cell not in (None, "") for cell in cells]
+        filled = [not _is_blank(cell) for cell in cells]
         if not any(filled) or cells[: len(names)] == names:
             continue
         if len(cells) < len(names) or any(filled[len(names) :]):
@@ -72,12 +72,16 @@ def _named(names: list[str], rows: Rows) -> Iterator[Located]:
             # Only the first cell is sure to be in its own column.
             yield where, Fault(reason, cells[0] if id_column == 0 else None)
         else:
-            yield where, dict(zip(names, cells, strict=False))
+            yield where, dict(zip(names, row, strict=False))
+
+
+def _is_blank(cell: Any) -> bool:
+    return cell is None or (isinstance(cell, str) and not cell.strip())
 
 
 def read_id_cell(cell: Any) -> Any:
     """A column of whole numbers with a gap in it is saved as 7.0, which stands for 7."""
-    return cell.removesuffix(".0") if isinstance(cell, str) and re.fullmatch(r"\d+\.0", cell) else cell
+    return re.sub(r"^(\d+)\.0$", r"\1", cell.strip()) if isinstance(cell, str) else cell
 
 
 def read(read_rows: RowReader, file: File, reading: Reading) -> Iterator[Located]:
@@ -94,7 +98,6 @@ def read(read_rows: RowReader, file: File, reading: Reading) -> Iterator[Located
         if not isinstance(record, Fault):
             if "id" in roles:
                 record[roles["id"]] = read_id_cell(record[roles["id"]])
-            if all(record[name] in (None, "") for role, name in roles.items() if role != "id"):
-                reason = "the row has neither a title nor a text. Fill it in, or remove it."
-                record = Fault(reason, record.get(roles["id"]) if "id" in roles else None)
+            if all(_is_blank(record[name]) for role, name in roles.items() if role != "id"):
+                record = Fault(f"the row {EMPTY}", record.get(roles["id"]) if "id" in roles else None)
         yield where, record

@@ -15,6 +15,8 @@ from bench.io.textfiles import read_text
 SUFFIXES = (".txt", ".text", ".md", ".abstr")
 _KEYWORD_SUFFIXES = {".txt": (".key", ".ann"), ".abstr": (".uncontr",)}
 KEYWORD_SUFFIXES = (".key", ".ann", ".uncontr", ".contr")
+WHOLE_TEXT = "whole file"
+"""The field in which a text file's record also has the file's content, for offsets to refer to."""
 _LIAAD_TEXTS, _LIAAD_KEYS = "docsutf8", "keys"
 _BRAT_SPAN = re.compile(r"^T\d+\t[^\t\n]*\t(.*)", re.MULTILINE)
 _NARROWEST_WRAP = 40
@@ -113,16 +115,11 @@ def read_document(file: File, identifier: str, reading: Reading) -> Located:
 
 def as_record(identifier: str, content: str, reading: Reading, *, hulth: bool = False) -> dict[str, object]:
     """Make the record of a text file, whose first line is its title if it reads as a headline."""
-    if hulth:  # These files are hard-wrapped, with a tab at the start of each continued line.
-        content = content.replace("\n\t", " ")
-    title, _, body = content.strip().partition("\n")
+    # Hulth's files are hard-wrapped, with a tab at the start of each continued line.
+    title, _, body = (content.replace("\n\t", " ") if hulth else content).strip().partition("\n")
     if not hulth and not _is_headline(title.strip(), body):
         title, body = "", content
     return by_role(reading, {"id": identifier, "title": title, "text": body}) | {WHOLE_TEXT: content}
-
-
-WHOLE_TEXT = "\0whole"
-"""The field in which a text file's record also has the file's content, for offsets to refer to."""
 
 
 def _is_headline(first: str, body: str) -> bool:
