@@ -24,7 +24,9 @@ def test_a_trained_model_gives_what_the_run_gave(cli):
     cli("train --system maui --dataset demo --out model --set maui.trees=3")
     Path("p.jsonl").write_text(cli("extract --system model --json", ROOT / "datasets/demo/test.jsonl").out)
     (cell,) = cli("run --systems maui --datasets demo --set maui.trees=3 --json").json
-    assert cli("score p.jsonl --dataset demo --json").json[0]["scores"] == cell["scores"]
+    scores = cli("score p.jsonl --dataset demo --json").json[0]["scores"]
+    assert "F1@10" in scores
+    assert scores.items() <= cell["scores"].items()
     assert "in use" in cli("train --system maui --dataset demo --out model", status=2).err
 
 

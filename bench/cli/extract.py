@@ -1,25 +1,27 @@
-"""`bench extract` and `bench train`: a system on a user's own texts."""
+"""`bench extract`."""
 
-import json
+import io
+import os
 import sys
 from collections.abc import Iterator
-from itertools import islice
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, TextIO
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
+import bench
 from bench.cli import console
 from bench.cli import options as o
 from bench.cli.reading import Given, with_reading
-from bench.core.errors import InputError, unknown
+from bench.core import defaults, progress
+from bench.core.errors import InputError
 
 if TYPE_CHECKING:
-    from bench import Document, System
+    from bench.extraction.collection import Extractions
+    from bench.running.request import Dataset
 
-SystemName = Annotated[str, Option(help="A system's name, FILE.py:CLASS, or a saved model's folder.")]
-Seed = Annotated[int, Option(help="The seed to train with.")]
-_BATCH = 128
+_FOR_TEXTS = ("encoding", "columns", "sheet", "members", "language")
 
 
 @with_reading
@@ -27,124 +29,108 @@ def extract(
     texts: Annotated[
         list[Path],
         Argument(
-            help="Text files, tables or JSON files of documents, or - for standard input.", metavar="FILE..."
+            help="Text files, files of documents, folders or archives, or - for a text or JSON Lines on "
+            "standard input.",
+            metavar="PATH...",
         ),
     ],
-    system: SystemName,
-    trained_on: Annotated[str | None, Option(help="The dataset to learn from. The model is cached.")] = None,
-    model: Annotated[Path | None, Option(help="A saved model of the class that --system names.")] = None,
+    system: Annotated[
+        str | None,
+        Option(help="A system's name, FILE.py:CLASS, or a saved model's folder. [default: group `default`]"),
+    ] = None,
+    out: Annotated[
+        Path | None, Option(help="Write to this .csv or .jsonl file. A stopped command goes on from there.")
+    ] = None,
+    force: Annotated[bool, Option("--force", help="Replace the file of --out, whatever it holds.")] = False,
     k: Annotated[
         int | None, Option("--k", "-k", help="The most phrases. [default: 10, or as many as a tagger finds]")
     ] = None,
+    jobs: o.Jobs = None,
+    timeout: o.Timeout = defaults.TIMEOUT,
+    learn_from: Annotated[
+        list[Path] | None,
+        Option(help="Unlabelled text for a system that learns from it. [default: the texts themselves]"),
+    ] = None,
+    trained_on: Annotated[str | None, Option(help="The dataset to learn from. The model is cached.")] = None,
+    model: Annotated[Path | None, Option(help="A saved model of the class that --system names.")] = None,
     data_dir: o.DataDir = None,
     profile: o.Profile = None,
     settings: o.Set = None,
     corpus: o.Corpus = None,
-    seed: Seed = 0,
+    seed: Annotated[int, Option(help="The seed to train with.")] = 0,
     device: o.Device = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON Lines, which `bench score` reads.")] = False,
     *,
     reading: Given,
 ) -> None:
-    """Print the keyphrases of your own texts, which are read whole."""
-    from bench.core.system import check_k
-    from bench.data.cards import bundled_cards, find_card
+    """Extract the keyphrases of your own texts, which are read whole."""
+    from bench.api import extraction
+    from bench.extraction.systems import default_system
 
-    check_k(k)
-    for path in texts:
-        if str(path) != "-" and (not path.exists() or path.is_dir()):
-            raise InputError(f"There is no file {path}.")
-    loaded = _load(
-        system,
-        settings,
-        corpus,
-        trained_on=trained_on
-        and (trained_on if trained_on in bundled_cards() else find_card(trained_on, **reading)),
-        language=reading.get("language"),
-        model=model,
-        data_dir=data_dir,
-        profile=profile,
-        seed=seed,
-        device=device,
-    )
-    documents = (document for path in texts for document in _read(path, reading))
-    while batch := list(islice(documents, _BATCH)):
-        with console.working():
-            found = loaded.extract_batch(batch, 10 if k is None and not loaded.chooses_k else k)
-        for document, phrases in zip(batch, found, strict=True):
-            if as_json:
-                line = {
-                    "id": document.id,
-                    "keyphrases": [p[0] for p in phrases],
-                    "scores": [float(p[1]) for p in phrases],
-                }
-                print(json.dumps(line))
-            else:
-                print(document.id, *(f"{score:10.4g}  {text}" for text, score in phrases), sep="\n")
-
-
-@with_reading
-def train(
-    system: SystemName,
-    dataset: Annotated[str, Option(help="The dataset to learn from: a name or a path.")],
-    out: Annotated[Path, Option(help="A new folder for the model.")],
-    data_dir: o.DataDir = None,
-    profile: o.Profile = None,
-    settings: o.Set = None,
-    corpus: o.Corpus = None,
-    seed: Seed = 0,
-    device: o.Device = None,
-    *,
-    reading: Given,
-) -> None:
-    """Train a system and save it to a folder, for `bench extract --system FOLDER` on any machine."""
-    from bench.core.system import require_vacant
-    from bench.data.cards import find_card
-
-    require_vacant(out)
-    _load(
-        system,
-        settings,
-        corpus,
-        trained_on=find_card(dataset, **reading),
-        data_dir=data_dir,
-        profile=profile,
-        seed=seed,
-        device=device,
-    ).save(out)
-    console.say(f"Saved to {out}.")
-
-
-def _load(system: str, assignments: list[str] | None, corpus: list[str] | None, **options: Any) -> "System":
-    import bench
-    from bench.core.registry import Recipe
-
-    settings = o.parse_settings(assignments)
-    with console.working():
-        name = Recipe(system, "").name
-        for other in settings.keys() - {name}:
-            raise unknown("system of this command", other, [name])
-        return bench.load_system(
-            system, settings=settings.get(name), corpora=o.parse_corpora(corpus), **options
+    if out and as_json and out.suffix.lower() != ".jsonl":
+        raise InputError("The name of the file of --out says its format, so leave out --json.")
+    with _results_only(as_json) as stdout, console.working():
+        found = extraction.extract(
+            texts,
+            system,
+            k=k,
+            jobs=jobs,
+            timeout=timeout,
+            learn_from=learn_from or (),
+            trained_on=trained_on and _dataset(trained_on, reading),
+            model=model,
+            settings=o.settings_of(system or default_system(), settings) if settings else None,
+            profile=profile,
+            device=device,
+            data_dir=data_dir,
+            corpora=o.parse_corpora(corpus),
+            seed=seed,
+            **{name: value for name, value in reading.items() if name in _FOR_TEXTS},
         )
+        documents, errors = found.save(out, force=force) if out else _print(found, stdout, as_json)
+    if out:
+        console.say(f"Saved the results for {documents:,} documents to {out}.")
+    if errors:
+        console.say(f"{errors:,} of {documents:,} documents failed, and have an error in place of phrases.")
+        raise Exit(1)
 
 
-def _read(path: Path, reading: Given) -> Iterator["Document"]:
-    from bench.core.documents import Document
-    from bench.data.formats import READERS
-    from bench.data.readers import read_documents
-    from bench.data.reading import make_reading
-    from bench.io.textfiles import format_suffix, located, read_lines
+def _dataset(name: str, reading: Given) -> "Dataset":
+    """The reading options also describe a dataset of the user's own, except those that choose the texts."""
+    from bench.data.cards import bundled_cards
 
-    how = make_reading(reading)
-    if format_suffix(path) in READERS:
-        yield from read_documents(path, how)
+    own = {option: value for option, value in reading.items() if option != "members"}
+    return name if name in bundled_cards() else bench.dataset(name, **own)
+
+
+def _print(found: "Extractions", stdout: TextIO, as_json: bool) -> tuple[int, int]:
+    from bench.extraction import rows
+
+    documents = errors = 0
+    # On a terminal the results show the progress, and a bar would overwrite them.
+    with progress.listening(lambda update: None) if stdout.isatty() else nullcontext():
+        for row in found if as_json else found.without_offsets():
+            stdout.write(rows.as_json(row) if as_json else rows.as_text(row))
+            stdout.flush()
+            documents += 1
+            errors += row.error is not None
+    return documents, errors
+
+
+@contextmanager
+def _results_only(as_json: bool) -> Iterator[TextIO]:
+    """Yield standard output, and send what compiled code and child processes print to standard error."""
+    try:
+        descriptor, other = sys.stdout.fileno(), sys.stderr.fileno()
+    except io.UnsupportedOperation:
+        yield sys.stdout
         return
-    content = "".join(read_lines(path, how.encoding)) if str(path) != "-" else None
-    with located(str(path)):
-        yield Document(
-            str(path),
-            body=content
-            if content is not None
-            else sys.stdin.buffer.read().decode(how.encoding).lstrip("\ufeff"),
-        )
+    sys.stdout.flush()
+    encoding = "utf-8" if as_json else sys.stdout.encoding  # JSON is UTF-8, whatever the console uses.
+    with os.fdopen(os.dup(descriptor), "w", encoding=encoding, errors="backslashreplace") as kept:
+        os.dup2(other, descriptor)
+        try:
+            yield kept
+        finally:
+            sys.stdout.flush()
+            os.dup2(kept.fileno(), descriptor)

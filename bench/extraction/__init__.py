@@ -1,0 +1,1 @@
+"""Extracting keyphrases from a whole collection (docs/extracting.md)."""
