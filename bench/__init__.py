@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from bench.api.check import check_baseline, update_baseline
     from bench.api.data import dataset, load_dataset
+    from bench.api.extraction import extract
     from bench.api.reporting import compare, report
     from bench.api.running import plan, run
     from bench.api.scoring import score
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from bench.core.errors import BenchError, InputError, UnavailableError
     from bench.core.system import Settings, System
     from bench.core.training import LearnsFrom, Training
+    from bench.extraction.rows import Extraction
     from bench.scoring.metric import Metric
     from bench.scoring.tally import ScoredDocument
 
@@ -26,6 +28,8 @@ _MODULES = {
     "api.reporting": ["compare", "report"],
     "api.running": ["plan", "run"],
     "api.tables": ["scores", "table"],
+    "api.extraction": ["extract"],
+    "extraction.rows": ["Extraction"],
     "api.tuning": ["tune"],
     "scoring.metric": ["Metric"],
     "scoring.tally": ["ScoredDocument"],
@@ -42,6 +46,7 @@ __all__ = [
     "BenchError",
     "Document",
     "Example",
+    "Extraction",
     "InputError",
     "Keyphrase",
     "LearnsFrom",
@@ -54,6 +59,7 @@ __all__ = [
     "check_baseline",
     "compare",
     "dataset",
+    "extract",
     "load_dataset",
     "load_system",
     "plan",

@@ -10,7 +10,18 @@ from helpers import ROOT
 from bench.core import registry
 
 # Data moves one way. Each of these packages of `bench` may import those before it, and bench's own modules.
-LAYERS = ["data", "scoring", "results", "running", "reporting", "papers", "api", "cli", "__main__"]
+LAYERS = [
+    "data",
+    "scoring",
+    "results",
+    "running",
+    "extraction",
+    "reporting",
+    "papers",
+    "api",
+    "cli",
+    "__main__",
+]
 
 
 def modules(package):

@@ -3,6 +3,7 @@
 import shutil
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from helpers import (
@@ -232,3 +233,27 @@ def test_two_datasets_of_one_name_run_together_and_a_second_run_changes_nothing(
         r.scores for r in results
     ]
     assert snapshot("results") == before
+
+
+def test_a_run_states_its_cost_first_and_stops_at_once_if_the_disk_is_too_small(cli, monkeypatch):
+    line = "run --systems tntkid --datasets demo --profile paper --device cpu"
+    assert all(word in cli(line, "--dry-run").out for word in ("Profile: paper", "download", "Disk", "Time"))
+    assert cli("run --systems textrank --datasets demo --no-reports").err.startswith(
+        "Profile: cpu.\nTo download"
+    )
+    before = snapshot(".")
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=10**7))
+    assert "only 10.0 MB is free" in cli(line, status=1).err
+    assert "only 10.0 MB is free" in bench.plan("tntkid", "demo", profile="paper", device="cpu").shortage
+    assert {path for path in snapshot(".") if "cache" not in path.parts} == {
+        p for p in before if "cache" not in p.parts
+    }
+
+
+def test_a_system_whose_library_is_not_installed_is_unavailable():
+    system = write_system("imports = ('no_such_library',)" + TITLE_WORDS)
+    assert (
+        "needs no_such_library, which is not installed" in bench.run(system, "demo", reports=None)[0].reason
+    )
+    with pytest.raises(bench.UnavailableError):
+        bench.load_system(system)

@@ -9,6 +9,7 @@ from typing import Any
 
 from bench.api.reporting import ReportRequest, check_reports, refresh_reports
 from bench.core import defaults
+from bench.core.errors import BenchError
 from bench.data.loader import DatasetLoader
 from bench.io import files
 from bench.results.scored import Result, Scorer
@@ -91,11 +92,11 @@ def run(
     requested = Run.of(options)
     with closing(requested.open_pool()) as pool:
         cells, loader, planned, wanted = _plan(requested, pool, options)
-        if planned.has_work:
-            files.require_writable(requested.store.folder)
+        if planned.shortage:
+            raise BenchError(planned.shortage)
+        if planned.estimate:
             log.info("%s", planned.describe())
-            planned.require_disk_space()
-        if planned.downloads:
+        if planned.estimate and planned.estimate.downloads:
             loader = DatasetLoader(data_dir, cache=requested.cache)
             cells = requested.plan(loader, planned.profile)
         requested.execute(cells, loader, pool)
@@ -169,4 +170,6 @@ def _plan(
     wanted = check_reports(
         options["reports"], requested.results, labels=[cell.record.label for cell in cells], **chosen
     )
+    if not all(cell.stored for cell in cells):
+        files.require_writable(requested.store.folder)
     return cells, loader, preview(cells, profile, loader, requested, pool), wanted

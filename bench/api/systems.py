@@ -87,6 +87,7 @@ def load_system(
             code = Code.of(recipe)
     with seeded(seed):
         loaded = recipe.build(devices.resolve(device)[0], seed)
+    loaded.require_imports()
     if recipe.model:
         load_saved_state(loaded, recipe.model)
         return loaded

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -57,6 +58,8 @@ class System:
     """Whether it spreads its own work over the cores or a GPU, so that its cells run one at a time."""
     libraries: ClassVar[tuple[str, ...]] = ()
     """Distributions whose upgrade makes its stored results stale."""
+    imports: ClassVar[tuple[str, ...]] = ()
+    """Modules that may not be installed, such as `torch`. Without one, the system is unavailable."""
     languages: ClassVar[tuple[str, ...] | None] = None
     """The languages that it knows, or None for any."""
     words_per_second: ClassVar[float | None] = None
@@ -216,6 +219,11 @@ class System:
     def saved_settings(self) -> dict[str, Any]:
         """The settings that a saved model keeps, as JSON values. Secrets are not among them."""
         return public_json(self.settings)
+
+    def require_imports(self) -> None:
+        for module in self.imports:
+            if find_spec(module) is None:
+                raise UnavailableError(f"{self.name} needs {module}, which is not installed")
 
     def require_language(self, language: str) -> None:
         if self.languages is not None and language not in self.languages:

@@ -33,9 +33,13 @@ def atomic(target: Path) -> Iterator[Path]:
         remove(draft)
 
 
+def nearest_existing(path: Path) -> Path:
+    return next(own for own in (path, *path.absolute().parents) if os.path.lexists(own))
+
+
 def require_writable(folder: Path) -> None:
     """Refuse, before any work, a folder that could not be made or written to."""
-    existing = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
+    existing = nearest_existing(folder)
     if not existing.is_dir():
         raise InputError(f"{existing} is not a folder, so nothing can be written to {folder}.")
     if not os.access(existing, os.W_OK):

@@ -3,7 +3,7 @@
 import asyncio
 import multiprocessing
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -42,16 +42,16 @@ class Cluster:
                 f"No Dask scheduler answers at {address} ({type(error).__name__}). Check the address."
             ) from None
         self._threads = threads
-        if device in ("cpu", "cuda"):
-            self.has_gpu = device == "cuda"
-        else:
+        if device not in ("cpu", "cuda"):
             with progress.activity("waiting for the cluster's first worker"):
                 self._client.wait_for_workers(1)
-            present = self._client.scheduler_info(n_workers=-1)["workers"].values()
-            self.has_gpu = any(worker["resources"].get(GPU) for worker in present)
+        present = self._client.scheduler_info(n_workers=-1)["workers"].values()
+        # With --device cuda, the workers that have GPUs may still be queueing.
+        gpus = max(device == "cuda", sum(bool(worker["resources"].get(GPU)) for worker in present))
+        self.devices: Sequence[str] = ["cuda"] * gpus if gpus and device != "cpu" else ["cpu"]
 
     def slot(self, threaded: bool) -> Slot:
-        return Slot("cuda" if self.has_gpu else "cpu", self._threads) if threaded else Slot("cpu", 1)
+        return Slot(self.devices[0], self._threads) if threaded else Slot("cpu", 1)
 
     def perform(self, queue: deque[Task], threaded: bool) -> Iterator[tuple[Task, Outcome]]:
         from distributed import as_completed

@@ -184,6 +184,7 @@ class Planner:
         try:
             if prepared.system is None or not prepared.record.fingerprint:
                 raise prepared.error or AssertionError
+            prepared.system.require_imports()
             prepared.system.require_language(card.language)
             if recipe.model and recipe.language != card.language:
                 raise UnavailableError(f"the model was trained on {recipe.language.capitalize()}")

@@ -80,7 +80,7 @@ class Run:
         return Machine(self.cores, devices.resolve(self.device))
 
     def resolve_profile(self, pool: Pool) -> str:
-        return devices.resolve_profile(self.profile or ("paper" if pool.has_gpu else "cpu"), None)
+        return devices.resolve_profile(self.profile or ("cpu" if pool.devices[0] == "cpu" else "paper"), None)
 
     def plan(self, loader: DatasetLoader, profile: str) -> list[Cell]:
         """Find the cells, and which of them are stored. Only `loader` may allow downloads."""

@@ -51,9 +51,8 @@ class Pool(Protocol):
     """Where tasks are done."""
 
     remote: bool
-
-    @property
-    def has_gpu(self) -> bool: ...
+    devices: Sequence[str]
+    """One entry for each GPU, or only `cpu`."""
 
     def slot(self, threaded: bool) -> Slot:
         """Say what a task of this kind is given."""
@@ -71,10 +70,6 @@ class Machine:
     jobs: int
     devices: Sequence[str]
     remote: bool = False
-
-    @property
-    def has_gpu(self) -> bool:
-        return self.devices[0] != "cpu"
 
     def slot(self, threaded: bool) -> Slot:
         # Always the same number of threads, however many tasks there are, because float sums depend on it.
