@@ -79,8 +79,9 @@ def _shortage(cost: "Estimate", data_folder: Path, run: Run) -> str | None:
                 shutil.disk_usage(files.nearest_existing(own[0][0])).free,
             )
             if needed > free:
+                folders = " and ".join(str(folder) for folder, _ in own)
                 return (
-                    f"The run needs about {decimal(needed)} in {' and '.join(str(folder) for folder, _ in own)}, "
+                    f"The run needs about {decimal(needed)} in {folders}, "
                     f"and only {decimal(free)} is free there. Free some space (see `bench cache`), point "
                     "BENCH_CACHE_DIR or --data-dir at a larger disk, or run fewer systems at a time."
                 )
