@@ -7,28 +7,21 @@ from typing import Any
 
 import torch
 import transformers
-from torch import Tensor, nn
 from transformers.utils import logging
 
 from bench import InputError
 
-
-class Linear(nn.Linear):
-    """A linear layer whose float32 products go to oneDNN on a CPU. On AMD's, that is twice as fast as MKL."""
-
-    def forward(self, states: Tensor) -> Tensor:
-        plain = states.is_cpu and states.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
-        if plain and torch.backends.mkldnn.is_available():
-            rows = states.reshape(-1, self.in_features).to_mkldnn()
-            return super().forward(rows).to_dense().view(*states.shape[:-1], self.out_features)
-        return super().forward(states)
+from .kernels import has_bfloat16, with_fast_products
 
 
-def has_bfloat16(device: torch.device) -> bool:
-    """Tell whether the hardware computes in bfloat16. Emulating it is slower than using float32."""
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()
+def precision(device: str, *, mixed: bool) -> torch.dtype:
+    """Choose bfloat16 if it is allowed and the device has it, and otherwise float32."""
+    return torch.bfloat16 if mixed and has_bfloat16(torch.device(device)) else torch.float32
+
+
+def context_of(config: Any, tokenizer: Any) -> int:
+    """Give the most pieces that a model can read at once, counting its special ones."""
+    return int(min(tokenizer.model_max_length, getattr(config, "max_position_embeddings", 512)))
 
 
 def load_config(folder: Path) -> Any:
@@ -61,14 +54,6 @@ def load_model(
     if missing := sorted(name for name in report["missing_keys"] if not name.startswith("pooler.")):
         raise InputError(f"The model in {folder.name} lacks weights that it needs, such as {missing[0]}.")
     return with_fast_products(model)
-
-
-def with_fast_products(model: nn.Module) -> Any:
-    """Turn each of a model's linear layers into a `Linear`, in place."""
-    for module in model.modules():
-        if type(module) is nn.Linear:
-            module.__class__ = Linear
-    return model
 
 
 def load_tokenizer(folder: Path) -> Any:

@@ -1,0 +1,85 @@
+"""blendrank: one pass of a small sentence encoder, blended with counts, positions and lengths."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, NonNegativeFloat
+
+from bench import Document, Keyphrase
+from bench.core.system import Diagnostics
+
+from ...common.candidates import Candidates
+from ..base import ZeroShotRanker, ZeroShotSettings
+from .features import features, with_parts
+from .selection import choose
+
+if TYPE_CHECKING:
+    from ..attention import AttentionReader
+
+COEFFICIENTS = {
+    "attention": 0.78,
+    "one_word_attention": 0.4,
+    "share": 2.3,
+    "cosine": 1.4,
+    "count": 0.5,
+    "fragment": -0.9,
+    "head": 0.3,
+    "lateness": -0.6,
+    "one_word": -0.8,
+    "extra_words": -0.5,
+    "letters": 0.6,
+    "acronym": 0.7,
+}
+"""The weight of each feature, as benchmarks/zero_shot_tuning.py fits them on validation splits."""
+
+
+class BlendRankSettings(ZeroShotSettings):
+    overlap_penalty: NonNegativeFloat = 0.8
+    """What a phrase loses if a better one has all the same words. It loses less for fewer."""
+    context: int = Field(default=512, ge=16)
+    """The most pieces in a window, where the model can read so many."""
+    mixed_precision: bool = True
+    """Whether to compute in bfloat16 where the device has it natively."""
+
+
+class BlendRank(ZeroShotRanker["AttentionReader"]):
+    """Noun phrases, ranked by a small sentence encoder's attention, their counts and their shapes."""
+
+    settings: BlendRankSettings = BlendRankSettings(candidates="noun-phrases")
+    groups = (*ZeroShotRanker.groups, "default")
+    passes = 0.8
+    version = 1
+
+    def load_model(self, folder: Path) -> "AttentionReader":
+        from ..attention import AttentionReader
+
+        settings = self.settings
+        return AttentionReader(
+            folder,
+            self.device,
+            layer=None,
+            context=settings.context,
+            mixed_precision=settings.mixed_precision,
+        )
+
+    def candidates(self, doc: Document) -> Candidates:
+        found = super().candidates(doc)
+        return with_parts(found) if self.settings.candidates == "noun-phrases" else found
+
+    def features(self, candidates: Candidates) -> NDArray[np.float64]:
+        """[candidates, features], in the order of `COEFFICIENTS`."""
+        pieces = self.model.splitter.split(candidates.passage)
+        found = features(candidates, pieces, self.model.read(pieces))
+        return np.stack([found[name] for name in COEFFICIENTS], axis=1)
+
+    def extract(self, doc: Document, k: int | None = 10) -> list[Keyphrase]:
+        if not (candidates := self.candidates(doc)):
+            return []
+        scores = self.features(candidates) @ list(COEFFICIENTS.values())
+        return choose(candidates, scores, self.settings.overlap_penalty, k)
+
+    def diagnose(self, docs: Sequence[Document]) -> Diagnostics:
+        return {"precision": self.model.precision}
