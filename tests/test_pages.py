@@ -1,6 +1,5 @@
 """The two pages, in Chromium."""
 
-import html
 import shutil
 from pathlib import Path
 
@@ -66,13 +65,13 @@ def test_the_index_sorts_switches_protocol_and_holds_no_document_text(visit):
 
 
 def test_the_explorer_highlights_hits_and_misses_and_finds_the_largest_difference(visit):
-    text = f"🌊 Real-time controls beat sea walls (and __proto__ kelp). {SCRIPT}"
+    text = "🌊 Real-time controls beat sea walls (and __proto__ kelp). </script , <!-- and <img"
     records = [
         {"id": "same", "title": "Reefs", "text": "Reefs grow.", "keywords": ["reef"]},
         {
             "id": SCRIPT,
             "title": "",
-            "text": html.escape(text, quote=False),
+            "text": text,
             "keywords": ["real time control", "sea wall", "whale"],
         },
     ]
@@ -107,3 +106,19 @@ def test_with_twenty_thousand_documents_only_a_page_of_them_is_drawn(visit):
     page.click("#next")
     assert page.locator("#range").inner_text().startswith("51–100 of 20,000")
     assert page.evaluate("document.querySelectorAll('*').length") < 500
+
+
+def test_the_explorer_follows_any_metric_and_its_direction(visit):
+    class Errors(bench.Metric):
+        higher_is_better = False
+
+        def score(self, document):
+            return -0.5 + document.hits.count(False)
+
+    data = write_lines("d.jsonl", [{"text": "Kelp, reef and dune.", "keywords": ["kelp"]}])
+    store("noisy", data, lambda _: ["kelp", "reef", "dune"])
+    store("quiet", data, lambda _: ["kelp"])
+    bench.report(datasets=[data], metrics=[Errors, "F1@5"])
+    page = visit("explorer.html")
+    assert page.locator("#side-a h3").inner_text() == "quiet Errors -0.50"
+    assert page.locator("#list button span:last-child").all_inner_texts() == ["-0.50 / 1.50"]

@@ -3,7 +3,6 @@
 import re
 import shutil
 import statistics
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -11,13 +10,13 @@ from helpers import (
     ROOT,
     demo_records,
     gold_of,
-    lacking,
     read_table,
     snapshot,
     store,
     write_dataset,
     write_lines,
 )
+from latex import compile_latex
 
 import bench
 from bench.papers import catalogue
@@ -170,19 +169,6 @@ def test_diagnostics():
         "0",
         "",
     )
-
-
-def compile_latex(folder):
-    if not shutil.which("pdflatex"):
-        lacking("needs pdflatex")
-    tables = "".join(f"\\input{{{path}}}\\clearpage\n" for path in Path(folder).glob("*.tex"))
-    preamble = r"\documentclass{article}\usepackage{booktabs,graphicx,longtable}\begin{document}"
-    Path("paper.tex").write_text(f"{preamble}\n{tables}\\end{{document}}")
-    done = subprocess.run(
-        ["pdflatex", "-interaction=nonstopmode", "-no-shell-escape", "paper.tex"], capture_output=True
-    )
-    assert done.returncode == 0, done.stdout.decode(errors="replace")[-2000:]
-    return Path("paper.log").read_text(errors="replace")
 
 
 @pytest.mark.figures

@@ -9,6 +9,7 @@ from bench import papers
 from bench.core import defaults
 from bench.core.documents import Example
 from bench.core.errors import BenchError, InputError, unknown
+from bench.core.labels import split_commas
 from bench.data.cards import Card, bundled_cards, find_card
 from bench.data.loader import DatasetLoader
 from bench.io.cache import Cache
@@ -22,7 +23,7 @@ from bench.running import request
 from bench.running.run import check_seeds
 from bench.scoring.metric import Metric
 from bench.scoring.protocols import Protocol, find_protocol
-from bench.scoring.selection import Metrics, find_metric, find_metrics, is_built_in, split_commas
+from bench.scoring.selection import Metrics, find_metric, find_metrics, is_built_in
 
 Folders = str | Path | Iterable[str | Path]
 
@@ -221,27 +222,3 @@ def _write_report(
         result_set, papers.catalogue(), wanted.protocol, wanted.gold, wanted.metrics, wanted.pair
     )
     write_report(context, wanted.folder, texts)
-
-
-def read_pair(pair: str | Sequence[str] | None) -> tuple[str, str] | None:
-    return None if pair is None else _read_pair(pair, None, listed(pair))
-
-
-def update_reports(
-    scorer: Scorer,
-    profile: str,
-    rules: Protocol,
-    reports: str | Path,
-    pair: tuple[str, str] | None,
-    loader: DatasetLoader,
-    cards: Sequence[Card],
-    cache: Cache,
-) -> None:
-    refresh_reports(
-        ReportRequest(Path(reports).expanduser(), rules, None, None, pair),
-        scorer,
-        profile,
-        loader,
-        cards,
-        cache,
-    )

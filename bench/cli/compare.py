@@ -24,7 +24,7 @@ def compare(
     metric: Annotated[str, Option(help="The metric to compare, such as F1@5, F1@T or MAP.")] = "F1@10",
     profile: o.StoredProfile = None,
     protocol: o.Protocol = "present",
-    gold: Annotated[str | None, Option()] = None,
+    gold: o.Gold = None,
     seed: Annotated[int, Option(help="The seed of the resampling.")] = 0,
     as_json: o.Json = False,
 ) -> None:

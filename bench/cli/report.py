@@ -17,8 +17,8 @@ def report(
     reports: o.Reports = defaults.REPORTS,
     profile: o.StoredProfile = None,
     protocol: o.Protocol = "present",
-    gold: Annotated[str | None, Option()] = None,
-    metrics: Annotated[str | None, Option()] = None,
+    gold: o.Gold = None,
+    metrics: o.Metrics = None,
     pair: o.Pair = None,
     data_dir: o.DataDir = None,
     datasets: Annotated[

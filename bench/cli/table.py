@@ -30,7 +30,7 @@ def table(
     ] = None,
     profile: o.StoredProfile = None,
     protocol: Annotated[str | None, Option(help="The scoring protocol. [default: present]")] = None,
-    gold: Annotated[str | None, Option()] = None,
+    gold: o.Gold = None,
     rows: Annotated[str | None, Option(help="What the rows are: systems (the default) or datasets.")] = None,
     percent: Annotated[bool | None, Option("--percent/--no-percent", help="Multiply scores by 100.")] = None,
     digits: Annotated[

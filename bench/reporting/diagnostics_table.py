@@ -22,7 +22,7 @@ _NOTES = [
     "that do not occur in it.",
     "Gold unread is the share of present gold that occurs only beyond what the system read.",
     "Times are wall-clock times of the run that made each cell, with whatever else the machine was doing. "
-    "Training is summed over folds, and includes shared work only where the cell had to do it itself.",
+    "Training is summed over folds, and leaves out the pretraining that a domain's cells share.",
     "Given counts one fold's training and selection documents, of which a profile's budget may read fewer; "
     "Removed, the copies of test documents that were kept from it.",
 ]

@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal, NamedTuple
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from bench.core.errors import InputError, explain
+from bench.core.labels import split_commas
 from bench.io.tomlfiles import read_toml
-from bench.scoring.selection import split_commas
 
 Names = Annotated[
     list[str], BeforeValidator(lambda given: split_commas(given) if isinstance(given, str) else given)

@@ -12,7 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import ValidationError
 
+from bench.core import labels
 from bench.core.errors import BenchError, InputError, explain
+from bench.core.secrets import public_json
 from bench.core.system import Settings
 from bench.scoring.matches import Floats
 from bench.scoring.protocols import Protocol
@@ -75,8 +77,8 @@ class Metric:
     @property
     def signature(self) -> str:
         """What decides its value besides its name and the protocol. It is empty if nothing does."""
-        spelled = ",".join(f"{name}={value}" for name, value in self.settings)
-        return f"{self.measure}:{spelled}" if spelled else ""
+        settings = public_json(self.settings)
+        return f"metric:{labels.spell(self.measure, settings)}" if settings else ""
 
     def evaluate(self, tally: Tally) -> "Measurement":
         """Measure one system, or raise `UnanswerableError` if its lists are too short for the cut-off."""

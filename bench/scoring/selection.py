@@ -1,29 +1,22 @@
 """Finding metrics: by name, as an entry point, as `path/to/file.py:Class`, or as a class."""
 
-import json
 import pkgutil
-import re
 from collections.abc import Iterable, Iterator
 from copy import copy
 from functools import cache
 from importlib import import_module
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Any
 
+from bench.core import labels
 from bench.core.errors import BenchError, InputError, unknown
 from bench.core.plugins import load_member
+from bench.core.secrets import public_json
 from bench.scoring import metrics as built_in
 from bench.scoring.metric import Metric
 
 ENTRY_POINTS = "bench.metrics"
 Metrics = str | type[Metric] | Metric | Iterable[str | type[Metric] | Metric]
-
-_SPELLING = re.compile(r"(?P<measure>.+?)(?:@(?P<cutoff>[^@\[\]:/]*))?(?:\[(?P<settings>[^\[\]]*)\])?")
-
-
-def split_commas(text: str) -> list[str]:
-    return [name.strip() for name in re.split(r",(?![^\[]*\])", text) if name.strip()]
 
 
 def at_cutoffs(cutoffs: Iterable[int | str]) -> list[str]:
@@ -37,7 +30,7 @@ DEFAULT_METRICS = (*at_cutoffs([5, 10, 15, "M", "O"]), "F1@T")
 def find_metrics(metrics: Metrics | None = None) -> list[Metric]:
     """Resolve a list, or names with commas between them, in the order given. None is the default set."""
     if isinstance(metrics, str):
-        metrics = split_commas(metrics)
+        metrics = labels.split_commas(metrics)
     listed = DEFAULT_METRICS if metrics is None else metrics
     found: dict[str, Metric] = {}
     for metric in map(find_metric, [listed] if isinstance(listed, type | Metric) else listed):
@@ -54,11 +47,12 @@ def find_metric(metric: str | type[Metric] | Metric) -> Metric:
     if isinstance(metric, Metric) and metric.measure:
         return metric
     if isinstance(metric, str):
-        spelled = _SPELLING.fullmatch(metric.strip())
-        if spelled is None:
-            raise InputError("A metric's name cannot be blank.")
-        measure, cls = _find_class(spelled["measure"])
-        return _named(cls(**_settings(spelled["settings"])), measure, spelled["cutoff"])
+        name, settings = labels.parse(metric.strip())
+        # A file's path may hold an "@" of its own.
+        folder, separator, last = name.rpartition(".py:")
+        reference, at, cutoff = last.partition("@")
+        measure, cls = _find_class(folder + separator + reference.strip())
+        return _named(cls(**settings), measure, cutoff if at else None)
     cls = _checked(type(metric) if isinstance(metric, Metric) else metric, repr(metric))
     return _named(metric if isinstance(metric, Metric) else cls(), _own_name(cls), None)
 
@@ -130,19 +124,6 @@ def _own_name(cls: type[Metric]) -> str:
     return name
 
 
-def _settings(spelled: str | None) -> dict[str, Any]:
-    settings: dict[str, Any] = {}
-    for assignment in spelled.split(",") if spelled else ():
-        name, equals, value = map(str.strip, assignment.partition("="))
-        if not equals or name in settings:
-            raise InputError(f"Write each setting of a metric once, as NAME=VALUE, not [{spelled}].")
-        try:
-            settings[name] = json.loads(value)
-        except ValueError:
-            settings[name] = value
-    return settings
-
-
 def _named(metric: Metric, measure: str, written: str | None) -> Metric:
     cutoff = metric.default_cutoff if written is None else written.strip().upper()
     if cutoff is None:
@@ -153,8 +134,12 @@ def _named(metric: Metric, measure: str, written: str | None) -> Metric:
         choices = " or ".join(["a positive whole number", *metric.letter_cutoffs])
         raise InputError(f"A cut-off of {measure} is {choices}, not {cutoff!r}.")
     defaults = dict(type(metric).settings)
-    changed = ",".join(f"{name}={value}" for name, value in metric.settings if value != defaults[name])
-    name = measure if written is None else f"{measure}@{cutoff}"
-    metric.measure, metric.cutoff, metric.name = measure, cutoff, f"{name}[{changed}]" if changed else name
+    changed = {
+        name: value
+        for name, value in public_json(metric.settings).items()
+        if getattr(metric.settings, name) != defaults[name]
+    }
+    name = labels.spell(measure if written is None else f"{measure}@{cutoff}", changed)
+    metric.measure, metric.cutoff, metric.name = measure, cutoff, name
     metric.require()
     return metric
