@@ -2,8 +2,8 @@
 
 Usage: python benchmarks/agreement.py termith.jsonl.gz [MODEL ...]
 
-Each line of the file has `title`, `abstract`, `keywords` and, under `judged`, each system's phrases with their
-grades: 2 for right, 1 for a variant and 0 for wrong.
+Each line of the file has `title`, `abstract`, `keywords` and, under `judged`, each system's phrases with
+their grades: 2 for right, 1 for a variant and 0 for wrong.
 """
 
 import gzip
@@ -47,9 +47,8 @@ def main(path, *models):
     names = ["P@M", "R@M", "F1@M"]
     names += [f"{family}{measure}" for family in ("Partial", "Sem") for measure in ("P", "R", "F1")]
     names += [f"SemP[model={model}]" for model in models]
-    print(
-        f"{len(judged):,} lists of {len(records)} documents\n\n| Metric | Kendall's τ | 95% interval |\n|---|---|---|"
-    )
+    print(f"{len(judged):,} lists of {len(records)} documents\n")
+    print("| Metric | Kendall's τ | 95% interval |\n|---|---|---|")
     for metric in find_metrics(names):
         values = metric.evaluate(tally).by_document.round(9)
         spread = [kendalltau(values[rows], grades[rows]).statistic for rows in resamples]

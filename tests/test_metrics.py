@@ -17,6 +17,7 @@ from bench.scoring.evaluation import Evaluator, score_tally
 from bench.scoring.protocols import PROTOCOLS, find_protocol
 
 WORDS = [f"w{number}" for number in range(12)]
+TEXT = " , ".join(WORDS)
 PLUG_IN = """
 import bench
 class Settings(bench.Settings):
@@ -35,7 +36,7 @@ lists = st.lists(st.sampled_from(WORDS), unique=True, max_size=12)
 documents = st.lists(st.tuples(lists.filter(bool), lists), min_size=2, max_size=8)
 
 
-def evaluator(golds, text=" , ".join(WORDS)):
+def evaluator(golds, text=TEXT):
     forms = (tuple(phrase if isinstance(phrase, tuple) else (phrase,) for phrase in gold) for gold in golds)
     return Evaluator([bench.Example(bench.Document(body=text), gold) for gold in forms])
 
@@ -201,7 +202,7 @@ def test_a_metric_can_be_an_entry_point(monkeypatch):
         ("F1@0", "positive whole number"),
         ("F1@" + "9" * 5000, "positive whole number"),
         ("MAP@T", "cut-off of MAP"),
-        ("ndgc@10", "Did you mean 'nDCG"),
+        ("ndgc@10", "Unknown metric .* nDCG@k"),
         ("MAP[depth=3]", "Bad setting"),
         ("SemP[model=a,model=b]", "twice"),
         ("mine.py", "Name the class"),

@@ -123,13 +123,17 @@ def test_a_users_system_narrows_nobodys_average():
     assert (mine["System"], mine["NUS"], mine["Average"]) == ("mine", after[1]["NUS"], "")
 
 
-def test_the_zero_shot_sets_have_a_table_of_their_own_and_stay_out_of_the_others():
+def test_the_zero_shot_sets_have_a_table_of_their_own_and_stay_out_of_the_others(monkeypatch):
+    monkeypatch.setenv("BENCH_DATA_DIR", "data")
     cards = {name: bench.dataset(name) for name in ("zs-inspec", "zs-duc", "inspec", "duc")}
     for name, card in cards.items():
         gold = card.columns.get("keywords", "keywords") if card.columns else "keywords"
         records = [{"id": r["id"], "text": r["abstract"], gold: r["keywords"]} for r in demo_records("test")]
         write_dataset(f"data/{name}", test=records[: 12 + len(name)])
-        store("mine", name, gold_of(2), data_dir="data")
+    for folder in (Path("data"), *Path("data").iterdir()):
+        folder.chmod(0o555)  # Nothing is downloaded into a read-only folder.
+    for name in cards:
+        store("mine", name, gold_of(2))
     bench.report()
     (summary,) = read_table("summary")
     assert float(summary["Average"]) == pytest.approx(

@@ -54,22 +54,25 @@ class _Encoder:
     """Embeds a phrase as the mean of its pieces' last layer, once however many systems return it."""
 
     def __init__(self, model: str) -> None:
+        from huggingface_hub import hf_hub_download
         from transformers import AutoModel, AutoTokenizer
 
-        folder = Path(model).expanduser()
-        name, _, revision = (str(folder), "", "") if folder.is_dir() else model.partition("@")
+        folder, commit = Path(model).expanduser(), "main"
         try:
-            self._tokenizer = AutoTokenizer.from_pretrained(name, revision=revision or "main")
-            self._network = AutoModel.from_pretrained(name, revision=revision or "main").eval()
+            if folder.is_dir():
+                name, self.identity = str(folder), f"{folder.resolve().name}@{files.path_digest(folder)[:12]}"
+            else:
+                name, _, revision = model.partition("@")
+                # The Hub's client keeps a file in a folder that is named after its commit.
+                commit = Path(hf_hub_download(name, "config.json", revision=revision or None)).parent.name
+                self.identity = f"{name}@{commit[:12]}"
+            self._tokenizer = AutoTokenizer.from_pretrained(name, revision=commit)
+            self._network = AutoModel.from_pretrained(name, revision=commit).eval()
         except (OSError, ValueError) as error:
             raise UnavailableError(
                 f"The semantic metrics' model {model} could not be loaded ({str(error).splitlines()[0]})",
                 "Name another, or a folder, as in SemF1[model=FOLDER].",
             ) from error
-        if folder.is_dir():
-            self.identity = f"{folder.resolve().name}@{files.path_digest(folder)[:12]}"
-        else:
-            self.identity = f"{name}@{self._network.config._commit_hash[:12]}"
         self.vectors: dict[str, np.ndarray] = {}
 
     def embed(self, phrases: Iterable[str]) -> None:
