@@ -121,14 +121,17 @@ def test_a_users_system_narrows_nobodys_average():
         mean(float(after[0][name]) for name in ("SemEval", "NUS", "DUC")), abs=1e-4
     )
     assert (mine["System"], mine["NUS"], mine["Average"]) == ("mine", after[1]["NUS"], "")
+    shutil.copytree(REFERENCE / "cells/nus/rakun", "results/local/cells/nus/rakun")
+    averages = [row["Average"] for row in rows(results=["results/local", "theirs"], metrics="F1@5")]
+    assert averages == [*(row["Average"] for row in before), "", ""]
 
 
 def test_the_zero_shot_sets_have_a_table_of_their_own_and_stay_out_of_the_others(monkeypatch):
     monkeypatch.setenv("BENCH_DATA_DIR", "data")
     cards = {name: bench.dataset(name) for name in ("zs-inspec", "zs-duc", "inspec", "duc")}
     for name, card in cards.items():
-        gold = card.columns.get("keywords", "keywords") if card.columns else "keywords"
-        records = [{"id": r["id"], "text": r["abstract"], gold: r["keywords"]} for r in demo_records("test")]
+        text, gold = card.columns.get("text", "text"), card.columns.get("keywords", "keywords")
+        records = [{"id": r["id"], text: r["abstract"], gold: r["keywords"]} for r in demo_records("test")]
         write_dataset(f"data/{name}", test=records[: 12 + len(name)])
     for folder in (Path("data"), *Path("data").iterdir()):
         folder.chmod(0o555)  # Nothing is downloaded into a read-only folder.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from statistics import median_low
 
 from bench.core import devices, registry
 from bench.core.errors import InputError, unknown
@@ -84,11 +85,14 @@ class ResultSet:
         """Choose the rows that systems can fairly be averaged over: those that all the deciding ones have.
 
         The built-in systems with their default settings decide, so that adding any other changes nobody's
-        average. Without such systems, those with default settings decide, or else all.
+        average. Without such systems, those with default settings decide, or else all. One that was tried
+        on fewer of the rows than most of them were does not decide.
         """
         scored = [label for label in labels if any(row.has(label) for row in rows)]
         plain = [label for label in scored if label == self.systems[label].system]
         deciding = [label for label in plain if _is_built_in(self.systems[label])] or plain or scored
+        tried = {label: sum(label in row.cells for row in rows) for label in deciding}
+        deciding = [label for label in deciding if tried[label] >= median_low(tried.values())]
         return [row for row in rows if deciding and all(map(row.has, deciding))]
 
 

@@ -58,10 +58,6 @@ class GoldSet:
         """A hash of all that matching depends on."""
         return files.digest(self.language, self.matching, [list(keys) for keys in self.keys])
 
-    def key(self, phrase: str) -> str:
-        """Key a phrase by the same rule as the gold."""
-        return text.key_function(self.matching)(phrase, self.language)
-
     def of_kind(self, kind: GoldKind) -> GoldOfKind:
         if kind not in self._kinds:
             listed, merged, phrase_of_key, first = [], [], [], 0
@@ -116,16 +112,21 @@ class Matches:
         return cls(gold, match(gold, answers), lambda: answers, k, depth)
 
     @cached_property
-    def phrases(self) -> list[dict[str, str]]:
-        """For each document, the keys of its ranking in order, each with its first spelling."""
-        found = []
-        for answer in self.answers():
-            spellings: dict[str, str] = {}
-            for phrase in answer.phrases:
-                spellings.setdefault(self.gold.key(phrase), phrase)
-            spellings.pop("", None)
-            found.append(spellings)
-        return found
+    def own_lists(self) -> list[dict[str, str]]:
+        """For each document, the keys of the system's own list in order, each with its first spelling."""
+        return [self._by_key(answer.phrases[: answer.chosen]) for answer in self.answers()]
+
+    @cached_property
+    def rankings(self) -> list[dict[str, str]]:
+        """The same for the whole rankings."""
+        return [self._by_key(answer.phrases) for answer in self.answers()]
+
+    def _by_key(self, phrases: Iterable[str]) -> dict[str, str]:
+        key, spellings = text.key_function(self.gold.matching), dict[str, str]()
+        for phrase in phrases:
+            spellings.setdefault(key(phrase, self.gold.language), phrase)
+        spellings.pop("", None)
+        return spellings
 
     @cached_property
     def starts(self) -> Integers:

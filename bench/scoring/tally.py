@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bench.core.errors import InputError
 from bench.scoring.matches import PRESENCE, Integers, Matches, running_count
@@ -51,9 +52,7 @@ class Tally:
         self.counted = (self.gold > 0) | (protocol.no_gold == "counted")
         self.has_gold = bool(self.gold.any())
 
-        wanted = (matched.present == (protocol.gold == "present")) | (protocol.gold == "all")
-        self.kept = wanted | (protocol.unmatched == "wrong")
-        kept_before = running_count(self.kept)
+        wanted, kept_before = self._wanted, running_count(self.kept)
         first = kept_before[matches.starts]
         self._own = kept_before[matches.starts + matched.chosen] - first
         self._ranked = kept_before[matches.starts + matched.ranked] - first
@@ -63,13 +62,28 @@ class Tally:
         hits = np.sort(found[earliest[phrases >= 0]])
         self.hit_document = np.searchsorted(matches.starts, hits, side="right") - 1
         self.hit_rank = kept_before[hits] - first[self.hit_document]
-        is_hit = np.zeros(kept_before[-1], dtype=bool)
-        is_hit[kept_before[hits]] = True
-        self._first, self._hits_before = first, running_count(is_hit)
+        self._first, self._kept_count = first, int(kept_before[-1])
+
+    # A report holds thousands of tallies, so what has an entry for each phrase is computed when it is needed.
+    @property
+    def _wanted(self) -> NDArray[np.bool_]:
+        gold = self.protocol.gold
+        return (self.matches.matched.present == (gold == "present")) | (gold == "all")
+
+    @property
+    def kept(self) -> NDArray[np.bool_]:
+        """For each phrase of all the rankings, whether the protocol keeps it."""
+        return self._wanted | (self.protocol.unmatched == "wrong")
 
     def hits_within(self, lengths: Integers) -> Integers:
         """Count each document's hits among the first `lengths` phrases."""
-        return self._hits_before[self._first + lengths] - self._hits_before[self._first]
+        is_hit = np.zeros(self._kept_count, dtype=bool)
+        is_hit[self._first[self.hit_document] + self.hit_rank] = True
+        hits_before = running_count(is_hit)
+        return hits_before[self._first + lengths] - hits_before[self._first]
+
+    def exceeds_own_lists(self, lengths: Integers) -> bool:
+        return bool((lengths > self._own).any())
 
     def cut(self, cutoff: str, *, ranked: bool = False) -> "Cut":
         """Cut every list at a number, at `M` (the own list's end) or at `O` (the size of the gold)."""
@@ -123,10 +137,12 @@ class Cut:
         """Spell out each document that the protocol counts, with its index."""
         tally, matches = self.tally, self.tally.matches
         hits = set(zip(*(places.tolist() for places in self.hit_places), strict=True))
+        kept = tally.kept
+        phrases = matches.rankings if tally.exceeds_own_lists(self.returned) else matches.own_lists
         for index in np.flatnonzero(tally.counted).tolist():
-            spellings, start = matches.phrases[index], matches.starts[index]
-            flags = tally.kept[start : start + len(spellings)].tolist()
-            keys = [key for key, kept in zip(spellings, flags, strict=True) if kept][: self.returned[index]]
+            spellings, start = phrases[index], matches.starts[index]
+            flags = kept[start : start + len(spellings)].tolist()
+            keys = [key for key, flag in zip(spellings, flags, strict=True) if flag][: self.returned[index]]
             gold, groups = matches.gold.documents[index], self._gold_groups(index)
             yield (
                 index,

@@ -9,7 +9,7 @@ import seaborn
 from bench.reporting import canvas
 from bench.reporting.canvas import Drawing, MissingInputError
 from bench.reporting.context import Context
-from bench.results.rows import Cell, Row
+from bench.results.rows import Row
 
 _TOP = 10
 
@@ -44,14 +44,8 @@ def draw(context: Context) -> Drawing:
     return Drawing(figure, f"{lead} Documents on which neither returns any are left out. {note}")
 
 
-def _tops(cell: Cell) -> list[set[str]]:
-    key = cell.matches.gold.key
-    distinct = (dict.fromkeys(filter(None, map(key, a.phrases[: a.chosen]))) for a in cell.matches.answers())
-    return [set(islice(keys, _TOP)) for keys in distinct]
-
-
 def _jaccard(row: Row, labels: list[str]) -> np.ndarray:
-    tops = [_tops(row.scored(label)[0]) for label in labels]
+    tops = [[set(islice(keys, _TOP)) for keys in row.scored(label)[0].matches.own_lists] for label in labels]
     shares = np.eye(len(labels))
     for first, second in combinations(range(len(labels)), 2):
         each = [
