@@ -226,3 +226,10 @@ def test_names_are_read_in_any_case_and_keep_their_order():
 def test_the_zero_shot_protocols_score_all_the_gold(protocol, f1):
     pairs = [(["w1", "W1", "whale"], ["whale", "squid"]), (["w2"], ["w2"])]
     assert scores(pairs, "F1@5", protocol)["F1@5"] == pytest.approx(f1)
+
+
+def test_the_manuals_metric_runs(capsys):
+    page = (Path(__file__).parents[1] / "docs/scoring.md").read_text()
+    exec(page.partition("```python\n")[2].partition("```")[0], {})
+    (result,) = bench.report(reports=None, metrics="P@1")
+    assert float(capsys.readouterr().out) == pytest.approx(result.scores["P@1"])

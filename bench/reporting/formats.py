@@ -8,6 +8,7 @@ from itertools import groupby
 
 from tabulate import tabulate
 
+from bench.io.spreadsheets import guard
 from bench.reporting.table import Table, Value
 
 _LATEX = {
@@ -153,13 +154,13 @@ def comma_separated(table: Table) -> str:
     ]
     output = io.StringIO()
     writer = csv.writer(output, lineterminator="\n")
-    writer.writerow(map(_inert, [*header, "notes", *table.facts]))
+    writer.writerow(map(guard, [*header, "notes", *table.facts]))
     for row in table.rows:
         fields: list[str | float | None] = []
         marked: dict[str, list[str]] = {}
         for name, value, own in zip(table.header, row, extras, strict=True):
             if isinstance(value, str):
-                fields += [_inert(value), *(None for _ in own)]
+                fields += [guard(value), *(None for _ in own)]
                 continue
             digits = max(4, int(value.form.rpartition(".")[2].strip(",f") or 0))
             fields.append(value.word.strip("–") if value.number is None else round(value.number, digits))
@@ -167,13 +168,8 @@ def comma_separated(table: Table) -> str:
             for mark in value.marks:
                 marked.setdefault(mark.meaning, []).append(name)
         notes = "; ".join(f"{meaning} ({', '.join(names)})" for meaning, names in marked.items())
-        writer.writerow([*fields, _inert(notes), *table.facts.values()])
+        writer.writerow([*fields, guard(notes), *table.facts.values()])
     return output.getvalue()
-
-
-def _inert(text: str) -> str:
-    """A spreadsheet runs a field that starts like a formula, unless an apostrophe comes first."""
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
 FORMATS = {"md": markdown, "tex": latex, "csv": comma_separated}

@@ -9,7 +9,7 @@ from typing import Any
 from bench.results.match_index import indexed
 from bench.results.records import CellRecord, Status
 from bench.results.store import Store
-from bench.scoring.evaluation import score_tally, signature
+from bench.scoring.evaluation import Scores, score_tally, signature
 from bench.scoring.matches import Answer, GoldDocument, GoldSet, Matches, apparent_cut, match
 from bench.scoring.metric import Metric
 from bench.scoring.protocols import Protocol
@@ -50,10 +50,10 @@ class Result:
         return fields | {"predictions": self.predictions and str(self.predictions)}
 
 
-def score_fields(scores: Any) -> dict[str, Any]:
+def score_fields(scores: Scores) -> dict[str, Any]:
     """Give the fields of a `Result` that scoring fills, except for its signature."""
     names = ("unavailable", "tuned_k", "scored", "left_out", "returned")
-    return {"scores": scores.values} | {n: getattr(scores, n) for n in names if hasattr(scores, n)}
+    return {"scores": scores.values} | {name: getattr(scores, name) for name in names}
 
 
 class Scorer:
@@ -79,9 +79,9 @@ class Scorer:
             def answers() -> Iterable[Answer]:
                 return map(read_answer, self.store.predictions(record))
 
-            if record.imported and k is None:
-                k = depth = depth or apparent_cut([len(answer.phrases) for answer in answers()])
             matched = indexed(self.store.folder, path, gold, lambda: match(gold, answers()), keep=self._keep)
+            if record.imported and k is None and (matched.ranked == matched.chosen).all():
+                k = depth = apparent_cut([answer.chosen for answer in answers()])  # Format 1 recorded none.
             self._matches[path] = Matches(gold, matched, answers, k, depth)
         return self._matches[path]
 

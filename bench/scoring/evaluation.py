@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from bench import text
 from bench.core.documents import Example
-from bench.scoring.matches import Answer, GoldDocument, GoldSet, Matches, apparent_cut
+from bench.scoring.matches import Answer, GoldDocument, GoldSet, Matches
 from bench.scoring.metric import Metric
 from bench.scoring.protocols import Protocol
 from bench.scoring.selection import Metrics, find_metrics
@@ -76,11 +76,9 @@ class Evaluator:
         )
         self._gold = GoldSet(documents, examples[0].language if examples else ENGLISH, text.VERSION)
 
-    def tally(self, lists: Iterable[Sequence[str]], protocol: Protocol, *, imported: bool = False) -> Tally:
-        """Match a list for each document. `imported` lists may have been cut, which is then looked for."""
-        rankings = [(phrases, len(phrases)) for phrases in lists]
-        cut = apparent_cut([length for _, length in rankings]) if imported else None
-        return self.tally_rankings(rankings, protocol, cut, cut)
+    def tally(self, lists: Iterable[Sequence[str]], protocol: Protocol) -> Tally:
+        """Match a whole list for each document."""
+        return self.tally_rankings(((phrases, len(phrases)) for phrases in lists), protocol, None, None)
 
     def tally_rankings(
         self,
@@ -97,11 +95,6 @@ class Evaluator:
         return Tally(Matches.of(self._gold, answers, k, depth), protocol)
 
     def scores(
-        self,
-        lists: Iterable[Sequence[str]],
-        protocol: Protocol,
-        metrics: Metrics | None = None,
-        *,
-        imported: bool = False,
+        self, lists: Iterable[Sequence[str]], protocol: Protocol, metrics: Metrics | None = None
     ) -> Scores:
-        return score_tally(self.tally(lists, protocol, imported=imported), find_metrics(metrics))
+        return score_tally(self.tally(lists, protocol), find_metrics(metrics))
