@@ -55,8 +55,8 @@ def test_the_harness_imports_no_later_layer_and_no_system():
 
 
 def test_the_harness_knows_no_system_by_name():
-    # The protocols are named after papers, as two systems are.
-    names = set(registry.registered()) - {"tntkid", "transkp"}
+    # The protocols are named after papers, as three systems are.
+    names = set(registry.registered()) - {"tntkid", "transkp", "samrank"}
     for own, _, nodes in modules("bench"):
         assert own[1] == "papers" or not names & {
             node.value for node in nodes if isinstance(node, ast.Constant)

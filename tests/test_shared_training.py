@@ -73,15 +73,17 @@ def test_the_cache_shows_and_clears_only_its_own_entries_that_are_not_in_use(cli
         cache.get("models", key, lambda folder, _: (folder / "w").write_bytes(bytes(5000))) for key in "ab"
     )
     write_dataset("cache/data/mine", test=[])
+    cache.get("answers", "paid", lambda *_: None)
     Path("cache/models/notes.txt").write_text("mine")
     shown = cli("cache --json").json
     assert [(own["kind"], own["entries"], own["bytes"] // 1000) for own in shown] == [
         ("models", 2, 10),
+        ("answers", 1, 0),
         ("data", 1, 0),
     ]
     with lock(busy):
         assert "Removed 1 entries" in cli("cache clear").err
     assert busy.is_dir()
-    cli("cache clear models data")
+    cli("cache clear models data answers")
     assert (cli("cache --json").json, Path("cache/models/notes.txt").exists()) == ([], True)
     assert "Unknown kind" in cli("cache clear ..", status=2).err

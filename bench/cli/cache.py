@@ -28,7 +28,9 @@ def show(context: Context, as_json: o.Json = False) -> None:
 def clear(
     kinds: Annotated[
         list[str] | None,
-        Argument(help="The kinds that `bench cache` shows. [default: all but data]", metavar="[KINDS]"),
+        Argument(
+            help="The kinds that `bench cache` shows. [default: all but data and answers]", metavar="[KINDS]"
+        ),
     ] = None,
 ) -> None:
     """Remove what is kept. No stored result depends on it, and what a run is making now is left."""

@@ -7,8 +7,8 @@ from bench.core.errors import InputError, unknown
 from bench.io import files
 from bench.io.cache import Cache, lock
 
-DATA = "data"
-"""Downloaded datasets. Users put files of their own there too, so they are cleared only when named."""
+DATA, ANSWERS = "data", "answers"
+"""These are cleared only when named: users put datasets of their own there, and answers may be paid for."""
 _ENTRY = "[0-9a-f]" * 16
 
 
@@ -28,7 +28,7 @@ def usage(cache: Cache) -> list[Usage]:
 
 
 def clear(cache: Cache, kinds: list[str]) -> list[Usage]:
-    """Remove the entries of these kinds, or of all but the datasets. Those that a run is making are left."""
+    """Remove the entries of these kinds, or else of all but data and answers, unless a run is making them."""
     contents = _contents(cache)
     for kind in kinds:
         if kind not in contents:
@@ -36,7 +36,7 @@ def clear(cache: Cache, kinds: list[str]) -> list[Usage]:
     if DATA in kinds and (cache.root / DATA).is_symlink():
         raise InputError(f"{cache.root / DATA} is a link to a folder outside the cache. Clear that yourself.")
     cleared = []
-    for kind in kinds or [kind for kind in contents if kind != DATA]:
+    for kind in kinds or [kind for kind in contents if kind not in (DATA, ANSWERS)]:
         sizes = {path: _size(path) for path in contents[kind]}
         removed = [path for path in sizes if remove_unless_in_use(path)]
         cleared.append(Usage(kind, _count(removed), sum(sizes[path] for path in removed)))

@@ -11,8 +11,8 @@ from bench.core.system import System
 from bench.data.folds import NO_FOLD, Fold
 from bench.io import files
 from bench.io.cache import Cache
+from bench.io.housekeeping import ANSWERS
 from bench.running.fitting import TrainingJob
-from bench.running.journal import ANSWERS
 from bench.running.parcels import Parcel, Parcels
 from bench.running.plan import Cell
 from bench.running.tasks import Questions, Task, TaskResult

@@ -10,8 +10,6 @@ from typing import Any
 
 from bench.running.outside.tracing import Tracer
 
-ANSWERS = "answers"
-"""The kind of cache entry that holds the answers of cells that are not stored whole yet."""
 Line = dict[str, Any]
 _RANGE = struct.Struct("qq")
 
