@@ -1,4 +1,4 @@
-"""`bench extract`, `train` and `data stats`."""
+"""`bench extract` on single texts, `bench train` and `bench data stats`."""
 
 import json
 from pathlib import Path
