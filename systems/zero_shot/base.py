@@ -33,6 +33,7 @@ class ZeroShotRanker(Ranker, Generic[Model]):
     settings: ZeroShotSettings = ZeroShotSettings()
     groups: ClassVar[tuple[str, ...]] = ("zero-shot",)
     libraries = (*Ranker.libraries, "transformers")
+    imports = ("torch",)
     threaded = True
 
     model_files: ClassVar[tuple[str, ...]] = ()
