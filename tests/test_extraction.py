@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import shlex
 import shutil
 import signal
 import subprocess
@@ -25,6 +26,7 @@ from helpers import (
 )
 from hypothesis import given
 from hypothesis import strategies as st
+from test_docs import blocks
 
 import bench
 from bench.io.spreadsheets import guard, unguard
@@ -290,3 +292,15 @@ def test_the_default_system_is_the_one_in_its_group(cli, monkeypatch):
     message = cli("extract d.jsonl", status=1).err
     assert "singlerank, cannot run: its model could not be downloaded" in message
     assert "--system yake" in message
+
+
+def test_the_manuals_examples(cli, capsys):
+    for name, language, content in blocks("extracting.md"):
+        if name:
+            Path(name).write_text(content)
+        elif language == "sh":
+            assert all(cli("", *shlex.split(line)[1:]) for line in content.splitlines())
+        else:
+            exec(content, {})
+    assert "tide [(" in capsys.readouterr().out
+    assert [row["id"] for row in read_lines("phrases.jsonl")] == ["kelp", "tide"]
