@@ -1,1 +1,1 @@
-"""What the torch systems share. Only `base` is imported before a model is needed."""
+"""The neural systems. Their `__init__`, `settings` and `cost` modules do not import torch."""

@@ -44,7 +44,7 @@ class Encoded:
 
 
 def slide(inputs: NDArray[Any], words: Ints, context: int, *, whole: bool) -> list[Window]:
-    """Windows of at most `context` pieces, cut between tokens; only the first unless `whole`.
+    """Cut a text between tokens into windows of at most `context` pieces, or only the first unless `whole`.
 
     Each overlaps the next by a quarter, and a token is trusted in the one that gives it more context.
     """
@@ -104,7 +104,7 @@ def to_device(array: NDArray[Any], device: torch.device) -> Tensor:
 def training_batches(
     lengths: Ints, size: int, budget: int | None, generator: np.random.Generator
 ) -> list[Ints]:
-    """One epoch's batches of indices: a random sample within `budget` pieces, grouped by length."""
+    """Draw one epoch's batches of indices: a random sample within `budget` pieces, grouped by length."""
     order = generator.permutation(len(lengths))
     if budget:
         order = order[: max(1, int(np.searchsorted(np.cumsum(lengths[order]), budget, side="right")))]

@@ -12,7 +12,7 @@ TOKENS_PER_WORD, PIECES_PER_WORD = 1.2, 1.4
 OVERLAP = 1.2
 """How much more is read through overlapping windows, in a mix of short and long documents."""
 SECONDS_PER_WORD = 2e-6
-"""Of Python's time, to turn text into a network's input or its output into phrases."""
+"""The time that Python takes to turn text into a network's input or its output into phrases."""
 WEIGHT_BYTES = 4
 _PREDICTION_PIECES = 8_000
 _PATIENCES = 3.5

@@ -15,7 +15,7 @@ def _best(scores: Tensor, dim: int) -> Tensor:
 
 
 class Crf(nn.Module):
-    """Emissions are [batch, length, tags]. A mask is [batch, length], true on a prefix of each row."""
+    """A CRF over [batch, length, tags] emissions. A [batch, length] mask is true on a prefix of each row."""
 
     def __init__(self, tags: int) -> None:
         super().__init__()
@@ -24,7 +24,7 @@ class Crf(nn.Module):
         self.transitions = nn.Parameter(torch.zeros(tags, tags))
 
     def loss(self, emissions: Tensor, tags: Tensor, mask: Tensor) -> Tensor:
-        """The negative log-likelihood of `tags`, for each unit of the batch."""
+        """Return the negative log-likelihood of `tags`, averaged over the units of the batch."""
         emissions = emissions.float()
         chosen = nn.functional.one_hot(tags, emissions.size(2)) * mask[..., None]
         last = chosen * (mask & ~nn.functional.pad(mask[:, 1:], (0, 1)))[..., None]
@@ -34,11 +34,11 @@ class Crf(nn.Module):
         return (self._all_paths(emissions, mask, torch.logsumexp).sum() - path) / mask.sum()
 
     def decode(self, emissions: Tensor, mask: Tensor) -> Tensor:
-        """[batch, length]: the best path, as Viterbi's algorithm finds it."""
+        """Return the best path, [batch, length], which is the one that Viterbi's algorithm finds."""
         return self._gradient(emissions, mask, _best).argmax(-1)
 
     def marginals(self, emissions: Tensor, mask: Tensor) -> Tensor:
-        """[batch, length, tags]: the probability of each tag at each position."""
+        """Return the probability of each tag at each position, [batch, length, tags]."""
         # Path scores grow with length, and float32 would lose the probabilities' fourth place to them.
         return self._gradient(emissions.double(), mask, torch.logsumexp).float()
 
@@ -48,7 +48,7 @@ class Crf(nn.Module):
             return torch.autograd.grad(self._all_paths(leaf, mask, total).sum(), leaf)[0]
 
     def _all_paths(self, emissions: Tensor, mask: Tensor, total: Total) -> Tensor:
-        """[batch]: the total over all paths, by multiplying step matrices pairwise in log(length) rounds."""
+        """Total each row's paths, by multiplying the step matrices pairwise in log(length) rounds."""
         batch, length, tags = emissions.shape
         moves = torch.cat([self.start.expand(1, tags, tags), self.transitions.expand(length - 1, tags, tags)])
         identity = (1 - torch.eye(tags, device=emissions.device, dtype=emissions.dtype)) * _IMPOSSIBLE

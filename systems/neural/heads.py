@@ -8,22 +8,22 @@ from .tags import INSIDE
 
 
 class SoftmaxHead(nn.Module):
-    """Each unit is tagged on its own. Scores are [batch, units, 2], tags and masks [batch, units]."""
+    """A head that tags each unit on its own. Scores are [batch, units, 2], tags and masks [batch, units]."""
 
     def loss(self, scores: Tensor, tags: Tensor, mask: Tensor) -> Tensor:
-        """TNT-KID's L₊ + L₋ (section 3.3): the mean loss of the positive units plus that of the others."""
+        """Return TNT-KID's L₊ + L₋ (section 3.3), the mean loss of positive units plus that of the rest."""
         members = nn.functional.one_hot(tags, 2) * mask[..., None]
         losses = -(scores.float().log_softmax(-1) * members).sum((0, 1))
         return (losses / members.sum((0, 1)).clamp(min=1)).sum()
 
     def decode(self, scores: Tensor, mask: Tensor, bias: float) -> tuple[Tensor, Tensor]:
-        """Each unit's vote for being a keyword, from 0 to 1, and its probability of being one."""
+        """Return each unit's vote for being a keyword, from 0 to 1, and its probability of being one."""
         probabilities = _biased(scores, bias).softmax(-1)[..., INSIDE]
         return probabilities, probabilities
 
 
 class CrfHead(nn.Module):
-    """The same interface, with the sequence tagged as a whole."""
+    """A head that tags the sequence as a whole, with the same interface as `SoftmaxHead`."""
 
     def __init__(self) -> None:
         super().__init__()

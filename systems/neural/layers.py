@@ -8,13 +8,13 @@ from torch import Tensor, nn
 
 
 def sinusoids(positions: Tensor, width: int) -> Tensor:
-    """[positions, width]: the sines, then the cosines, of Vaswani et al. (2017), section 3.5."""
+    """Return [positions, width] sines and then cosines, as in Vaswani et al. (2017), section 3.5."""
     angles = positions[:, None] / 10_000 ** (torch.arange(0, width, 2, device=positions.device) / width)
     return torch.cat([angles.sin(), angles.cos()], dim=-1)[:, :width]
 
 
 def reverser(mask: Tensor) -> Callable[[Tensor], Tensor]:
-    """A function that reverses each row of [batch, length, size] within its own length."""
+    """Return a function that reverses each row of a [batch, length, size] tensor within its own length."""
     batch, length = mask.shape
     positions = torch.arange(length, device=mask.device)
     mirror = torch.where(mask, mask.sum(1, keepdim=True) - 1 - positions, positions)
@@ -23,7 +23,7 @@ def reverser(mask: Tensor) -> Callable[[Tensor], Tensor]:
 
 
 class BiLstm(nn.Module):
-    """A bidirectional LSTM that padding cannot reach, with its last layer's two directions summed.
+    """A bidirectional LSTM that does not read padding. Its last layer's two directions are summed.
 
     Each row is reversed within its own length. Packed sequences do the same, but on a CPU they leave the
     fused kernel and are three times slower.
@@ -37,7 +37,7 @@ class BiLstm(nn.Module):
         self.dropout = nn.Dropout(dropout)
 
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
-        """[batch, length, inputs] and [batch, length] to [batch, length, width]."""
+        """Turn [batch, length, inputs] states with a [batch, length] mask into [batch, length, width]."""
         reverse = reverser(mask)
         # Autocast may hand cuDNN float16, whose small gradients vanish without loss scaling.
         with torch.autocast("cuda", enabled=False) if states.is_cuda else nullcontext():

@@ -53,7 +53,7 @@ class TrainConfig:
 
 @dataclass(frozen=True)
 class Objective(Generic[T]):
-    """What is learnt. All randomness has to come from the generators passed in, or from torch's."""
+    """A training task. All its randomness has to come from the generators passed in, or from torch's."""
 
     name: str
     batches: Callable[[np.random.Generator], Sequence[T]]
@@ -81,7 +81,7 @@ class _State:
 
     @property
     def best_epoch(self) -> int:
-        """Counted from 1. A tie goes to the later epoch, so that a slow start does not stop training."""
+        """The best epoch, from 1. A tie goes to the later, so that a slow start does not stop training."""
         ranked = [(score, epoch) for epoch, score in enumerate(self.validation, 1)]
         return max(ranked)[1] if ranked else self.epoch
 

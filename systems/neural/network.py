@@ -13,11 +13,11 @@ BATCH_PIECES = {"cpu": 2_048, "cuda": 16_384}
 
 
 class Network(nn.Module):
-    """A subclass writes `restore`, and adds to `save` whatever that reads."""
+    """A network that can be saved. A subclass writes `restore`, and adds to `save` whatever that reads."""
 
     @classmethod
     def restore(cls, settings: Any, folder: Path) -> Self:
-        """The network of a saved model, before its weights are loaded."""
+        """Build the network of a saved model, without loading its weights."""
         raise NotImplementedError
 
     @classmethod

@@ -16,14 +16,14 @@ BUDGETS: dict[str, dict[str, Any]] = {
 
 
 def with_crf(profiles: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
-    """The same profiles, with the small ones choosing a bias."""
+    """Copy profiles, and let validation choose a bias in the small ones."""
     return {
         name: sizes | ({"biases": CRF_BIASES} if name in BUDGETS else {}) for name, sizes in profiles.items()
     }
 
 
 def heads_divide_width(settings: Any) -> Any:
-    """A validator for a transformer's settings."""
+    """Check that a transformer's width is a multiple of its number of heads."""
     if settings.width % settings.heads:
         raise ValueError(f"width {settings.width} is not a multiple of heads {settings.heads}")
     return settings

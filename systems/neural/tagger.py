@@ -31,7 +31,7 @@ class LabelledWindow(NamedTuple):
 
 
 class Tagger(Network):
-    """A subclass writes `create`, `restore`, `pieces` and `forward`, and sets `head`."""
+    """A tagging network. A subclass writes `create`, `restore`, `pieces` and `forward`, and sets `head`."""
 
     head: SoftmaxHead | CrfHead
     bias: Tensor
@@ -46,22 +46,22 @@ class Tagger(Network):
 
     @classmethod
     def create(cls, settings: Any, training: Training) -> tuple[Self, Diagnostics]:
-        """A network ready for fine-tuning, and facts about how it got there."""
+        """Return a network that is ready for fine-tuning, and diagnostics of how it was made."""
         raise NotImplementedError
 
     def pieces(self, tokens: Sequence[Token]) -> tuple[NDArray[Any], Ints]:
-        """What the network reads, [pieces, ...], and the token of each piece."""
+        """Return the network's input, [pieces, ...], and the token that each piece belongs to."""
         raise NotImplementedError
 
     def forward(self, batch: Batch) -> Tensor:
-        """[batch, units, 2]: the scores of each unit's tags."""
+        """Return the scores of each unit's tags, [batch, units, 2]. A unit is a piece or a word."""
         raise NotImplementedError
 
     def loss(self, batch: Batch, gold: Tensor) -> Tensor:
         return self.head.loss(self(batch), gold, batch.mask)
 
     def predict(self, batch: Batch, biases: Sequence[float]) -> list[tuple[Tensor, Tensor]]:
-        """For each bias, each unit's tag (a word takes its units' mean, rounded) and its probability."""
+        """Return each unit's tag and probability, for each bias. A word takes its units' rounded mean."""
         scores = self(batch)
         return [self.head.decode(scores, batch.mask, bias) for bias in biases]
 
@@ -100,7 +100,7 @@ class Tagger(Network):
 
     @torch.no_grad()
     def extract_with(self, texts: Sequence[Encoded], biases: Sequence[float]) -> list[list[list[Keyphrase]]]:
-        """For each bias, each text's phrases."""
+        """Return each text's phrases, once for each bias."""
         windows = [window for encoded in texts for window in encoded.windows]
 
         def predict(indices: list[int]) -> NDArray[np.float32]:

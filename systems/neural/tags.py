@@ -19,12 +19,12 @@ Span = tuple[int, int]
 
 
 def gold_spans(tokens: Sequence[Token], keys: Iterable[str], language: str) -> list[Span]:
-    """The tokens [start, stop) of every stemmed occurrence of a gold phrase."""
+    """Find the tokens [start, stop) of every stemmed occurrence of a gold phrase."""
     return sorted(span for _, span in _occurrences(tokens, keys, language))
 
 
 def first_spans(tokens: Sequence[Token], keys: Iterable[str], language: str) -> dict[str, Span]:
-    """The first occurrence of each key that has one."""
+    """Find the first occurrence of each key that has one."""
     return dict(reversed(list(_occurrences(tokens, keys, language))))
 
 
@@ -44,7 +44,7 @@ def binary_tags(length: int, spans: Iterable[Span]) -> Ints:
 
 
 def bio_tags(length: int, spans: Iterable[Span]) -> Ints:
-    """These tags cannot overlap, so the longer of two phrases wins, and then the earlier."""
+    """Tag the spans with B and I. Of two that overlap, the longer wins, and then the earlier."""
     tags = np.full(length, OUTSIDE, dtype=np.int64)
     for start, stop in sorted(spans, key=lambda span: (span[0] - span[1], span[0])):
         if not tags[start:stop].any():
@@ -53,13 +53,13 @@ def bio_tags(length: int, spans: Iterable[Span]) -> Ints:
 
 
 def runs(tags: Ints) -> Iterator[Span]:
-    """The longest runs of tagged tokens."""
+    """Find the longest runs of tagged tokens."""
     edges = np.flatnonzero(np.diff(tags != OUTSIDE, prepend=False, append=False)).tolist()
     return zip(edges[::2], edges[1::2], strict=True)
 
 
 def decode_runs(tokens: Sequence[Token], tags: Ints, probabilities: NDArray[np.float64]) -> list[Keyphrase]:
-    """TNT-KID's decoding (section 3.3). A phrase scores the mean of its words' best probabilities."""
+    """Decode as TNT-KID does (section 3.3). A phrase scores the mean of its words' best probabilities."""
     best: dict[str, float] = {}
     for token, probability in zip(tokens, probabilities.tolist(), strict=False):
         best[token.normal] = max(probability, best.get(token.normal, 0.0))
@@ -86,13 +86,13 @@ def decode_bio(tokens: Sequence[Token], tags: Ints, probabilities: NDArray[np.fl
 
 
 def trim(phrase: Sequence[Token]) -> Sequence[Token]:
-    """Without the dashes and apostrophes at its ends, which join nothing."""
+    """Remove the dashes and apostrophes at a phrase's ends."""
     kept = [index for index, token in enumerate(phrase) if not _is_joiner(token)]
     return phrase[kept[0] : kept[-1] + 1] if kept else ()
 
 
 def rank(found: Iterable[tuple[Sequence[Token], float]]) -> list[Keyphrase]:
-    """Best first, each key once. Scores are rounded so that float noise from batching breaks no tie."""
+    """Sort phrases by score, one for each key. Scores are rounded, so that batching cannot break a tie."""
     phrases: dict[str, Keyphrase] = {}
     for tokens, score in sorted(found, key=lambda pair: -round(pair[1], 4)):
         if any(map(_is_word, tokens)):

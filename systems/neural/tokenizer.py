@@ -18,7 +18,7 @@ class Tokenizer:
         self._ids: Callable[[str], list[int]] = lru_cache(maxsize=1 << 17)(self._encode)
 
     def pieces(self, tokens: Sequence[Token]) -> tuple[Ints, Ints]:
-        """The ids of the pieces, and the token of each."""
+        """Return the ids of the tokens' pieces, and the token that each belongs to."""
         ids = [self._ids(f" {token.text}" if token.spaced else token.text) for token in tokens]
         owners = np.repeat(np.arange(len(tokens)), np.fromiter(map(len, ids), np.int64))
         return np.fromiter(chain.from_iterable(ids), np.int64), owners

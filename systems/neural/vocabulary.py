@@ -47,7 +47,7 @@ class WordVocabulary:
 
     @classmethod
     def learn(cls, counts: Mapping[str, int], size: int) -> Self:
-        """Words seen only once are left out, so that the unknown word is learnt too."""
+        """Keep the commonest words. Those seen once are left out, so that the unknown word is learnt too."""
         frequent = sorted(
             (word for word in counts if counts[word] > 1), key=lambda word: (-counts[word], word)
         )
@@ -117,7 +117,7 @@ class PieceVocabulary:
 
 
 def _thinned(counts: Mapping[str, int]) -> Iterator[tuple[str, int]]:
-    """The words in order, with their counts in an even sample of at most `_MOST_OCCURRENCES`."""
+    """Yield the words in order, with their counts in an even sample of at most `_MOST_OCCURRENCES`."""
     total, passed = sum(counts.values()), 0
     size = min(total, _MOST_OCCURRENCES)
     for word, count in sorted(counts.items()):

@@ -69,7 +69,7 @@ def read_baseline(path: Path) -> Baseline:
 
 
 def write_baseline(path: Path, baseline: Baseline) -> None:
-    content = baseline.model_dump(mode="json") | {"format": FORMAT}
+    content: dict[str, Any] = baseline.model_dump(mode="json") | {"format": FORMAT}
     for own in content["slices"]:
         own["settings"] = without_secrets(own["settings"])  # Release 0.1.0 stored them.
     files.write_text(path, _layout(content, "") + "\n")

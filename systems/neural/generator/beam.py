@@ -15,7 +15,7 @@ its last id, [documents, beams], to the next id's probabilities, [documents, bea
 
 class Hypothesis(NamedTuple):
     ids: list[int]
-    """Without the end marker."""
+    """The sequence without its end marker."""
     score: float
 
 
@@ -30,7 +30,7 @@ def beam_search(
     longest: int,
     length_penalty: float,
 ) -> list[list[Hypothesis]]:
-    """Each document's best ended sequences, best first, by log-probability / length ** length_penalty.
+    """Find each document's best ended sequences, ranked by log-probability / length ** length_penalty.
 
     A document leaves the batch once no beam can overtake them, so no other document affects it.
     """

@@ -6,7 +6,7 @@ from torch.nn import functional
 
 
 def orthogonality(states: Tensor, delimits: Tensor) -> Tensor:
-    """The mean square of HᵀH off its diagonal, where H holds the states that write a sequence's delimiters.
+    """Return the mean square of HᵀH off its diagonal, where H holds the states that write delimiters.
 
     [batch, steps, width] states and a [batch, steps] mask; the mean is over sequences with two or more.
     """
@@ -18,6 +18,6 @@ def orthogonality(states: Tensor, delimits: Tensor) -> Tensor:
 
 
 def semantic_coverage(targets: Tensor, sources: Tensor, bilinear: Tensor) -> Tensor:
-    """The loss of picking each target's own source out of the batch's, both [batch, width], by tᵀBs."""
+    """Return the loss of picking each target's own source by tᵀBs. Both are [batch, width]."""
     scores = targets @ bilinear @ sources.T
     return functional.cross_entropy(scores, torch.arange(len(scores), device=scores.device))

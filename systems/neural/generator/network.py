@@ -59,7 +59,7 @@ class Generator(Network):
         self.vocabulary.save(folder)
 
     def encode(self, source: Tensor) -> tuple[list[Tensor], list[Tensor], Tensor]:
-        """[batch, words] ids to what the decoder attends to, its first state, and the text's summary."""
+        """Encode [batch, words] ids into the decoder's memory, its first state, and each text's summary."""
         mask = source != PAD
         reverse, words = reverser(mask), self._embed(source)
         rightward, leftward = self.rightward(words)[0], self.leftward(reverse(words))[0]
@@ -72,7 +72,7 @@ class Generator(Network):
     def advance(
         self, fixed: Sequence[Tensor], state: Sequence[Tensor], word: Tensor
     ) -> tuple[Tensor, list[Tensor]]:
-        """From [batch, beams, embedding] words to the attention, [batch, beams, words], and a new state."""
+        """Read [batch, beams, embedding] words, and return the attention over the source and a new state."""
         (source, memory, keys), (hidden, output, written) = fixed, state
         inputs = torch.cat([word, output], dim=-1)
         if self.target_encoder:
@@ -91,7 +91,7 @@ class Generator(Network):
         return attention, [hidden, self.dropout(output), written]
 
     def losses(self, sources: Sequence[NDArray[Any]], targets: Sequence[NDArray[Any]]) -> dict[str, Tensor]:
-        """The batch's summed negative log-likelihood, and CatSeqD's two losses where they have weight."""
+        """Return the batch's summed negative log-likelihood, and CatSeqD's two losses if they have weight."""
         source = pad(sources, self.device).long()
         target = pad(targets, self.device)[:, : max(map(len, targets))].long()
         fixed, state, summary = self.encode(source)
@@ -119,7 +119,7 @@ class Generator(Network):
     def step(
         self, fixed: Sequence[Tensor], state: Sequence[Tensor], last: Tensor
     ) -> tuple[Tensor, list[Tensor]]:
-        """A `beam.Step`. An id's probability is that of writing it plus that of copying it."""
+        """Take one step of beam search. An id's probability is that of writing it plus that of copying it."""
         attention, state = self.advance(fixed, state, self._embed(last))
         copying, source = self.switch(state[1]).sigmoid(), fixed[0]
         written = self.writer(state[1]).softmax(-1).mul_(1 - copying)
@@ -155,7 +155,7 @@ class Generator(Network):
         return map_in_batches(search, sizes, DECODING_BYTES[self.device.type])
 
     def extract(self, passages: Sequence[str], language: str) -> list[list[Keyphrase]]:
-        """The phrases of each text's best sequences, in their order. Each scores as its best sequence."""
+        """Return the phrases of each text's best sequences in order, each scored as its best sequence."""
         texts = [split_words(passage, language) for passage in passages]
         stretches = [self._stretches(sequences.read(tokens)) for tokens in texts]
         decoded = iter(self.decode([source for own in stretches for source in own]))

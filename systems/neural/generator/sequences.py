@@ -19,7 +19,7 @@ SEPARATOR = vocabulary.MASK
 
 
 def read(tokens: Iterable[Token]) -> list[str]:
-    """Hyphens and slashes are left out, as the matching rule leaves them out."""
+    """Return the normalised words, without the hyphens and slashes that the matching rule leaves out."""
     return [token.normal for token in tokens if token.key]
 
 
@@ -50,7 +50,7 @@ class Source:
 
 
 def training_pair(example: Example, known: WordVocabulary, context: int, longest: int) -> tuple[Ints, Ints]:
-    """The source, and the target: present phrases in the text's order and spelling, then the absent ones.
+    """Return the source and the target, which has the present phrases in order and then the absent ones.
 
     A phrase that could be neither written nor copied is left out. With no phrase, the target is empty.
     """
@@ -73,7 +73,7 @@ def training_pair(example: Example, known: WordVocabulary, context: int, longest
 
 
 def spellings(phrases: Iterable[str], tokens: Sequence[Token], language: str) -> dict[str, str]:
-    """For the first of the phrases with each key: itself, or its spelling in the text if it is there."""
+    """Map the first phrase of each key to its spelling in the text, or to itself if it is absent."""
     by_key: dict[str, str] = {}
     for phrase in phrases:
         if phrase[0].isalnum():

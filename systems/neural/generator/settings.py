@@ -39,10 +39,10 @@ class GeneratorSettings(NeuralSettings):
     dropout: float = Field(default=0.1, ge=0, lt=1)
     mixed_precision: bool = False
     further_datasets: tuple[str, ...] = ()
-    """Where a run also trains it further, for the fine-tuning figure alone."""
+    """The datasets on which a run also trains it further, only for the fine-tuning figure."""
     further_stages: PositiveInt = 5
     further_steps: PositiveInt = 20_000
-    """In each stage."""
+    """The steps in each stage of further training."""
 
 
 _SMALL: dict[str, Any] = {"large_split": False, "max_steps": None}

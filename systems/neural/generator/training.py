@@ -47,7 +47,7 @@ def fit(settings: GeneratorSettings, training: Training) -> tuple[Generator, Dia
 
 
 def train_further(model: Generator, training: Training, observe: Callable[[int], None]) -> None:
-    """Stages of equal length at the first learning rate, with no stage preferred to another."""
+    """Go on training in equal stages at the first learning rate, and call `observe` after each."""
     settings, (objective, _) = model.settings, _objective(model, training.labelled)
     reached = count(settings.further_steps, settings.further_steps)
 

@@ -1,4 +1,4 @@
-"""GPT-2 itself, through transformers: its states, and a store of them for when it is frozen."""
+"""Loading GPT-2 through transformers, and caching its features when it is frozen."""
 
 import io
 import zipfile
@@ -45,21 +45,21 @@ def load_model(folder: Path, *, pretrained: bool = True) -> Any:
 
 
 def states(model: Any, ids: Tensor) -> Tensor:
-    """[batch, pieces] to [batch, pieces, width]. Padding is on the right, where the causal mask hides it."""
+    """Return the [batch, pieces, width] states. Padding is on the right, where the causal mask hides it."""
     # GPT-2's first position only soaks up attention, so a start marker takes it.
     marked = nn.functional.pad(ids, (1, 0), value=model.config.bos_token_id)
     return model(input_ids=marked, attention_mask=torch.ones_like(marked)).last_hidden_state[:, 1:]
 
 
 class Frozen:
-    """The states of an unchanging GPT-2. Each window is computed alone, so that no batch can affect it."""
+    """A frozen GPT-2. Each window is computed alone, so that its features do not depend on a batch."""
 
     def __init__(self, folder: Path, identity: str, device: torch.device, mixed: bool) -> None:
         self._folder, self._identity, self._device = folder, identity, device
         self._mixed = mixed and has_bfloat16(device)
 
     def words(self, inputs: Ints, store: Cache | None) -> NDArray[np.float16]:
-        """[words, width], from a window's [pieces, 2] ids and flags for each word's last piece."""
+        """Return [words, width] features. A row of `inputs` has a piece's id and whether it ends a word."""
         if store is None:
             return self._compute(inputs)
         key = [self._identity, text.VERSION, self._device.type, self._mixed, inputs.tobytes().hex()]

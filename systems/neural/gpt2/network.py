@@ -111,7 +111,7 @@ class Gpt2Tagger(Tagger):
         return self.classifier(words if self.lstm is None else self.lstm(words, batch.mask))
 
     def word_states(self, batch: Batch) -> Tensor:
-        """[batch, words, width], with no holes for the CRF to fall into."""
+        """Return one state for each word, [batch, words, width], because a CRF needs a mask without gaps."""
         if self.gpt2 is None:
             rows = zip(batch.inputs.cpu().numpy(), batch.lengths.tolist(), strict=True)
             features = pad([self._frozen_words(row[:length]) for row, length in rows], self.device)

@@ -12,7 +12,7 @@ class Gpt2Settings(TaggerSettings):
     weights: hub.Pretrained = "openai-community/gpt2"
     head: Literal["linear", "crf"] = "linear"
     width: PositiveInt = 768
-    """Of the BiLSTM below the CRF."""
+    """The width of the BiLSTM below the CRF."""
     frozen: bool = False
     """Whether only the head learns, on features that are computed once for all epochs and folds."""
     training_documents: PositiveInt | None = None

@@ -11,7 +11,7 @@ from .settings import SpanRankSettings
 
 
 class SpanBatch(NamedTuple):
-    """One entry for each span: its window, its first and last pieces there, and what is known of it."""
+    """The spans of a batch, each with its window, its first and last pieces there, and its features."""
 
     row: Tensor
     first: Tensor
@@ -21,8 +21,10 @@ class SpanBatch(NamedTuple):
 
 
 class SpanHead(nn.Module):
-    """A hidden layer over a span's first, last and mean vectors, its number of words and its features,
-    and over the mean vector of its window and the span's cosine with that.
+    """A hidden layer that scores each span.
+
+    It reads the span's first, last and mean vectors, its number of words and its features, as well as the
+    mean vector of its window and the span's cosine with that.
     """
 
     def __init__(self, size: int, settings: SpanRankSettings) -> None:
@@ -37,7 +39,7 @@ class SpanHead(nn.Module):
         nn.init.constant_(self.output.bias, -2.0)  # About one phrase in fifty is gold.
 
     def forward(self, states: Tensor, mask: Tensor, batch: SpanBatch) -> Tensor:
-        """[windows, pieces, size] states to the [spans, 2] scores that `pool` takes."""
+        """Turn [windows, pieces, size] states into the [spans, 2] scores that `pool` takes."""
         row, first, last = batch.row, batch.first, batch.last
 
         def at(vectors: Tensor, pieces: Tensor) -> Tensor:
@@ -60,7 +62,7 @@ class SpanHead(nn.Module):
 
 
 def pool(scores: Tensor, phrase: Tensor, phrases: int) -> Tensor:
-    """[spans, 2] to [phrases] logits: the best occurrence's first score, plus the mean of the second."""
+    """Pool [spans, 2] scores into phrases' logits: the best first score plus the mean of the second."""
     best, mean = (
         scores.new_zeros(phrases).scatter_reduce(0, phrase, column, how, include_self=False)
         for column, how in zip(scores.T, ("amax", "mean"), strict=True)

@@ -34,7 +34,7 @@ class Lexicon:
         return cls(len(golds), {key: (seen[key], gold[key], both[key]) for key in sorted(seen | gold)})
 
     def features(self, keys: Sequence[str], own_gold: frozenset[str] | None = None) -> Floats:
-        """[keys, FEATURES]. A counted document passes its gold, and is left out so as to look unseen."""
+        """Return [keys, FEATURES]. A counted document passes its gold, to be left out of the counts."""
         counted = own_gold is not None
         own = np.array([key in (own_gold or ()) for key in keys])
         seen, gold, both = self._look_up(keys)

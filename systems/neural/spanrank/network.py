@@ -58,7 +58,7 @@ class Logits(NamedTuple):
 
 
 class _Part(NamedTuple):
-    """A window, and the spans that start in the tokens that it is trusted with."""
+    """A window, and the spans that start in its trusted tokens."""
 
     inputs: Ints
     first: Ints

@@ -11,7 +11,7 @@ APPETITES = (1.0, 0.7, 1.4, 0.5, 2.0)
 
 
 def choose(ranked: Sequence[Keyphrase], appetite: float) -> list[Keyphrase]:
-    """The first k, for the k with the best expected F1: 2 · (expected hits) / (k + expected gold).
+    """Keep the first k phrases, for the k with the best expected F1: 2 · hits / (k + gold).
 
     Scores are probabilities, so their sum is the gold to expect; `appetite` scales it. This amounts to a
     threshold for each document, and always lets the best phrase through.

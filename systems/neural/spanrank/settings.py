@@ -17,13 +17,13 @@ class SpanRankSettings(NeuralSettings):
     words: int = Field(default=6, ge=1, le=20)
     """The most words in a span."""
     width: PositiveInt = 256
-    """Of the network over a span."""
+    """The width of the hidden layer that scores a span."""
     context: int = Field(default=512, ge=64)
     """The most pieces in one window."""
     training_windows: PositiveInt = 4
     """How many of a document's windows training reads. Extraction reads them all."""
     first_epochs: NonNegativeInt = 1
-    """Of the first stage, on all the domain's learning splits. With none, there is no such stage."""
+    """The epochs of the first stage, on all the domain's learning splits. Zero leaves that stage out."""
     first_documents: PositiveInt | None = None
     """The most documents in the first stage."""
     second_epochs: PositiveInt = 2
@@ -33,7 +33,7 @@ class SpanRankSettings(NeuralSettings):
     head_rate: PositiveFloat = 20
     """How many times faster than the encoder the new layers learn."""
     epochs: PositiveInt = 3
-    """Where there is no first stage."""
+    """The epochs on the dataset's own documents when there is no first stage."""
     selection_documents: PositiveInt | None = 2_000
     learning_rate: PositiveFloat = 5e-5
     warmup_steps: NonNegativeInt = 20

@@ -18,10 +18,10 @@ _INNER_MARKS = frozenset(".'&")
 
 @dataclass(frozen=True)
 class Spans:
-    """One entry of each array for each span, in the order of their first tokens."""
+    """A text's spans, in the order of their first tokens. Each array has an entry for each span."""
 
     keys: list[str]
-    """Of the distinct phrases."""
+    """The keys of the distinct phrases."""
     phrase: Ints
     """Indices into `keys`."""
     first: Ints
@@ -29,14 +29,14 @@ class Spans:
     words: Ints
 
     def before(self, token: int) -> "Spans":
-        """Those that start before a token. Phrases are numbered as they first occur, so theirs come first."""
+        """Keep the spans that start before a token. Phrases are numbered in order, so theirs come first."""
         kept = slice(np.searchsorted(self.first, token))
         keys = self.keys[: self.phrase[kept].max(initial=-1) + 1]
         return Spans(keys, self.phrase[kept], self.first[kept], self.last[kept], self.words[kept])
 
 
 def find_spans(tokens: Sequence[Token], most_words: int, language: str) -> Spans:
-    """Runs of words that cross no punctuation, and have no stop word at either end."""
+    """Find the runs of words that cross no punctuation and have no stop word at either end."""
     stops = stop_words(language)
     is_word = [token.text[0].isalnum() for token in tokens]
     # "IT" and "US" are names, and the "on" of "on-line" is part of a word.
@@ -70,7 +70,7 @@ def _is_inner(tokens: Sequence[Token], at: int) -> bool:
 
 
 def features(tokens: Sequence[Token], spans: Spans) -> Floats:
-    """[spans, FEATURES], each of about unit size."""
+    """Return [spans, FEATURES] values of count, position, case and nesting, each of about unit size."""
     phrase, size = spans.phrase, len(tokens)
     count = np.bincount(phrase)[phrase]
     earliest, latest = np.full(len(spans.keys), size), np.zeros(len(spans.keys), dtype=np.int64)
@@ -95,7 +95,7 @@ def features(tokens: Sequence[Token], spans: Spans) -> Floats:
 
 
 def _nesting(spans: Spans, anchor: Ints, count: Ints) -> NDArray[np.float64]:
-    """The share of a phrase's occurrences that its most frequent extension from `anchor` accounts for."""
+    """Give the share of each phrase's occurrences that its commonest extension from `anchor` explains."""
     order = np.lexsort((spans.words, anchor))
     extends = anchor[order[1:]] == anchor[order[:-1]]
     most = np.zeros(len(spans.keys))

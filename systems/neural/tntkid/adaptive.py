@@ -16,7 +16,7 @@ _IGNORED = -100
 
 
 class AdaptiveEmbedding(nn.Module):
-    """The vocabulary in bands, each rarer one with narrower vectors and a projection to full width."""
+    """Embeddings in bands by frequency. Each rarer band has narrower vectors, projected to full width."""
 
     def __init__(self, size: int, width: int, cutoffs: Sequence[int], shrink: int) -> None:
         super().__init__()
@@ -42,7 +42,7 @@ class AdaptiveEmbedding(nn.Module):
 
 
 class AdaptiveSoftmax(nn.Module):
-    """Predicts a frequent piece or a band, and then the piece within the band."""
+    """An output layer that predicts a frequent piece or a band, and then the piece within the band."""
 
     def __init__(self, embedding: AdaptiveEmbedding) -> None:
         super().__init__()
@@ -53,7 +53,7 @@ class AdaptiveSoftmax(nn.Module):
         )
 
     def loss(self, embedding: AdaptiveEmbedding, states: Tensor, rows: Ints, targets: Ints) -> Tensor:
-        """The mean negative log-likelihood of `targets` at `rows` of the [positions, width] states.
+        """Return the mean negative log-likelihood of `targets` at `rows` of the [positions, width] states.
 
         Both stay on the host, where sorting them into bands costs the GPU no wait.
         """

@@ -14,7 +14,7 @@ EMBEDDING_SCALE = 16
 
 
 class Attention(nn.Module):
-    """softmax((QKᵀ + QK_posᵀ) / √d) V, as one fused call on K + K_pos. No projection follows it."""
+    """Attention as softmax((QKᵀ + QK_posᵀ) / √d) V, in one fused call on K + K_pos, with no projection."""
 
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()
@@ -23,21 +23,21 @@ class Attention(nn.Module):
         self.position = Linear(width, width)
 
     def project(self, states: Tensor, positions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """[batch, length, width] and [length, width] to Q, K + K_pos and V, [batch, heads, length, d]."""
+        """Return Q, K + K_pos and V for [batch, length, width] states, each [batch, heads, length, d]."""
         query, key, value = self.content(states).chunk(3, dim=-1)
         key = key + self.position(positions)
         query, key, value = (x.unflatten(-1, (self.heads, -1)).transpose(1, 2) for x in (query, key, value))
         return query, key, value
 
     def forward(self, states: Tensor, positions: Tensor, visible: Tensor | None) -> Tensor:
-        """`visible` is [batch, 1, 1, length], or None for the causal mask, which hides padding too."""
+        """Attend within `visible`, [batch, 1, 1, length], or under the causal mask if that is None."""
         mixed = functional.scaled_dot_product_attention(
             *self.project(states, positions), attn_mask=visible, is_causal=visible is None
         )
         return mixed.transpose(1, 2).flatten(2)
 
     def diagonal(self, states: Tensor, positions: Tensor, visible: Tensor | None) -> Tensor:
-        """[batch, heads, length]: the attention that each position pays to itself."""
+        """Return the attention that each position pays to itself, [batch, heads, length]."""
         query, key, _ = self.project(states, positions)
         scores = query @ key.mT / query.size(-1) ** 0.5
         if visible is None:
@@ -64,7 +64,7 @@ class Block(nn.Module):
 
 
 class Encoder(nn.Module):
-    """Inputs are [batch, length, 2], a piece's id and its part of speech; lengths are [batch]."""
+    """The transformer. Its inputs are [batch, length, 2]: each piece's id and its part of speech."""
 
     def __init__(self, settings: TntKidSettings, vocabulary_size: int, dropout: float) -> None:
         super().__init__()
@@ -88,7 +88,7 @@ class Encoder(nn.Module):
         return self.norm(states)
 
     def attention_diagonal(self, inputs: Tensor, lengths: Tensor) -> Tensor:
-        """[batch, heads, length], in the last layer (Figure 6)."""
+        """Return the last layer's attention diagonals, [batch, heads, length], for Figure 6."""
         states, positions, visible = self._embed(inputs, lengths)
         *lower, last = self.blocks
         for block in lower:

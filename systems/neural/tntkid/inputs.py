@@ -16,7 +16,7 @@ _POS_IDS = {tag: index for index, tag in enumerate(pos.TAGS, 1)}
 
 
 def marked_words(tokens: Sequence[Token], *, tagged: bool) -> tuple[list[str], Ints, Ints]:
-    """The words and markers in order, the id of each one's part of speech, and its token or NO_WORD."""
+    """Return the words and end markers in order, their parts of speech, and their tokens or NO_WORD."""
     ends = [
         index + 1 for index, token in enumerate(tokens) if token.ends_sentence or index == len(tokens) - 1
     ]
@@ -29,6 +29,6 @@ def marked_words(tokens: Sequence[Token], *, tagged: bool) -> tuple[list[str], I
 
 
 def word_pieces(words: Sequence[str], vocabulary: Vocabulary) -> tuple[Ints, Ints]:
-    """The ids of all the words' pieces, and how many each word has."""
+    """Return the ids of all the words' pieces, and the number of pieces in each word."""
     pieces = [(EOS,) if word == END_OF_SENTENCE else vocabulary.ids(word) for word in words]
     return np.fromiter(chain.from_iterable(pieces), np.int64), np.fromiter(map(len, pieces), np.int64)

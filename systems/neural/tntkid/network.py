@@ -76,7 +76,7 @@ class TntKidTagger(Tagger):
 
     @torch.no_grad()
     def diagnose(self, texts: Iterable[Encoded]) -> Diagnostics:
-        """Figure 6: each head's mean attention of a position to itself, over the documents that reach it."""
+        """Average each head's attention of a position to itself over the documents, for Figure 6."""
         windows = [window for encoded in texts for window in encoded.windows]
 
         def diagonals(indices: list[int]) -> NDArray[np.float32]:

@@ -35,7 +35,7 @@ class LanguageModel(nn.Module):
         self.softmax = AdaptiveSoftmax(self.encoder.embedding)
 
     def loss(self, passages: Ints, generator: np.random.Generator) -> Tensor:
-        """Equation 1 over [batch, length + 1, 2] passages, which are on the host."""
+        """Compute equation 1 over [batch, length + 1, 2] passages, which are on the host."""
         inputs = passages[:, :-1].copy()
         if self.masked:
             rows, targets = mask_pieces(inputs.reshape(-1, 2), self.size, generator)
@@ -59,7 +59,7 @@ def mask_pieces(inputs: Ints, vocabulary_size: int, generator: np.random.Generat
 
 
 def pretrained(settings: TntKidSettings, training: Training) -> Path:
-    """The cache folder with the vocabulary, the encoder and the history; trained if it is not there."""
+    """Return the cache folder of the language model, which is trained first if it is not there."""
     domain = training.domain
     if domain is None:
         raise ValueError("Pretraining needs training.domain; set pretraining='none' to do without.")

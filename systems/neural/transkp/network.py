@@ -95,7 +95,7 @@ class TransKpTagger(WordTagger):
         return tags.decode_bio(tokens, found, probabilities)
 
     def scores_given(self, batch: Batch, known: Tensor) -> Tensor:
-        """[batch, words, 3]: each word's scores, given the `known` tags of the words before it."""
+        """Return each word's scores, [batch, words, 3], given the `known` tags of the words before it."""
         encoded, hints, visible = self._encode(batch)
         states = self._decoder_input(functional.pad(known[:, :-1], (1, 0), value=START), hints)
         for layer in self.decoder:
@@ -103,7 +103,7 @@ class TransKpTagger(WordTagger):
         return self.classifier(states)
 
     def loss(self, batch: Batch, gold: Tensor) -> Tensor:
-        """Weighted cross-entropy (section III-F)."""
+        """Return the weighted cross-entropy of section III-F."""
         scores = self.scores_given(batch, gold).float().flatten(0, 1)
         return functional.cross_entropy(scores, gold.masked_fill(~batch.mask, -100).flatten(), self.weights)
 
@@ -112,7 +112,7 @@ class TransKpTagger(WordTagger):
         return [self._decode(*encoded, bias) for bias in biases]
 
     def _encode(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
-        """The encoder's states, what each decoder step is told of its word, and the mask for attention."""
+        """Return the encoder's states, each decoder step's input about its word, and the attention mask."""
         positions = sinusoids(torch.arange(batch.inputs.size(1), device=self.device), self.settings.width)
         states = self.dropout(
             self.projection(self.words(batch.inputs) * self.words.embedding_dim**0.5) + positions
@@ -126,7 +126,7 @@ class TransKpTagger(WordTagger):
         return self.dropout(self.tags(previous) * self.settings.width**0.5 + hints)
 
     def _decode(self, encoded: Tensor, hints: Tensor, visible: Tensor, bias: float) -> tuple[Tensor, Tensor]:
-        """Greedily, one step for each word, with cached keys and values."""
+        """Decode greedily, one step for each word, with cached keys and values."""
         layers = [layer for layer in self.decoder if isinstance(layer, DecoderLayer)]
         memories = [layer.start(encoded) for layer in layers]
         offsets = bias * (torch.arange(START, device=self.device) != tags.OUTSIDE)

@@ -10,7 +10,7 @@ from ..settings import BUDGETS, WordTaggerSettings, heads_divide_width
 
 class TransKpSettings(WordTaggerSettings):
     layers: PositiveInt = 6
-    """In the encoder, and as many in the decoder."""
+    """The layers in the encoder. The decoder has as many."""
     width: PositiveInt = 300
     heads: PositiveInt = 6
     feed_forward: PositiveInt = 2048

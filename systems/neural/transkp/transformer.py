@@ -69,17 +69,17 @@ class DecoderLayer(nn.Module):
         self.feed_forward = FeedForward(settings)
 
     def forward(self, states: Tensor, encoded: Tensor, visible: Tensor) -> Tensor:
-        """All steps at once, for training."""
+        """Run all steps at once, for training."""
         states = self.earlier(states, self.earlier.remember(states), None, causal=True)
         return self.feed_forward(self.source(states, self.source.remember(encoded), visible))
 
     def start(self, encoded: Tensor) -> tuple[Memory, Memory]:
-        """The source's memory, and room for the decoder's own."""
+        """Return the source's keys and values, and room for the decoder's own."""
         source = self.source.remember(encoded).contiguous()
         return source, torch.empty_like(source)
 
     def step(self, state: Tensor, index: int, source: Memory, earlier: Memory, visible: Tensor) -> Tensor:
-        """One step of length 1, whose keys and values are added to `earlier`."""
+        """Run one step of length 1, and add its keys and values to `earlier`."""
         earlier[..., index : index + 1, :] = self.earlier.remember(state)
         state = self.earlier(state, earlier[..., : index + 1, :], None)
         return self.feed_forward(self.source(state, source, visible))

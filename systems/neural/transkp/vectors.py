@@ -13,7 +13,7 @@ from bench import InputError, text
 def read_vectors(
     path: Path | zipfile.Path, wanted: Container[str], others: int
 ) -> dict[str, NDArray[np.float32]]:
-    """The vectors of the `wanted` words, and of the first `others` words besides."""
+    """Read the vectors of the `wanted` words, and of the first `others` words besides."""
     found: dict[str, NDArray[np.float32]] = {}
     size = 0
     try:
