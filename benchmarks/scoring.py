@@ -1,4 +1,6 @@
-"""`bench score` beside evaluate_prediction.py of kenchan0226/keyphrase-generation-rl."""
+"""`bench score` beside evaluate_prediction.py of kenchan0226/keyphrase-generation-rl, and `bench table`."""
+
+from pathlib import Path
 
 from measuring import beside, command, python, show, write_abstracts
 
@@ -6,6 +8,7 @@ import bench
 from bench import text
 
 DOCUMENTS = 20_000
+REFERENCE = Path(__file__).absolute().parents[1] / "results/reference"
 
 
 def scoring(options, folder):
@@ -38,3 +41,18 @@ def scoring(options, folder):
         theirs = python(folder, script, *arguments, "-disable_extra_one_word_filter").seconds
     rows = [[f"Scoring {DOCUMENTS:,} documents", *beside(ours.seconds, theirs, ".1f", rate=False)]]
     show("Scoring, in seconds", ["Work", "Ours", "evaluate_prediction.py", "Ratio"], rows)
+
+
+def tables(options, folder):
+    """Tables of the reference results, each from a fresh process with an empty cache."""
+    lines = [
+        "table",
+        "table table2",
+        "table --systems maui,tntkid,spanrank --datasets inspec,nus --metrics F1@5,F1@15,MAP --format tex",
+        "table --systems maui,tntkid,spanrank --datasets inspec,nus --metrics PartialF1",
+    ]
+    costs = {f"`bench {line}`": command(folder, line, "--results", REFERENCE, repeats=3) for line in lines}
+    program = f"import bench; bench.scores({str(REFERENCE)!r})"
+    costs["Python: `bench.scores`, 16 metrics"] = python(folder, "-c", program, repeats=3)
+    rows = [[name, f"{cost.seconds:.1f}", f"{cost.megabytes:,}"] for name, cost in costs.items()]
+    show("Tables of the reference results", ["Work", "Seconds", "MB"], rows)

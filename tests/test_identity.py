@@ -102,3 +102,11 @@ def test_tables_say_what_was_trained_elsewhere_or_saved(two):
     table = bench.table()
     assert "trained on two, not on the dataset tested" in table
     assert "a saved model" in table
+
+
+def test_a_run_prints_two_datasets_of_one_name_apart(cli):
+    for folder, split in (("news", "test"), ("science", "valid")):
+        write_lines(f"{folder}/papers.jsonl", demo_records(split)[:5])
+    printed = cli("run --systems textrank --datasets news/papers.jsonl,science/papers.jsonl --no-reports").out
+    assert "papers (news/papers.jsonl)" in printed
+    assert "papers (science/papers.jsonl)" in printed

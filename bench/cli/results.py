@@ -1,6 +1,6 @@
 """Printing the scores of cells, for the commands that have some."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -17,6 +17,7 @@ ResultFolders = Annotated[
     list[Path] | None,
     Option(
         "--results",
+        metavar="PATH",
         help=f"A results folder. Repeat it to show several side by side. [default: {defaults.RESULTS}]",
     ),
 ]
@@ -29,15 +30,22 @@ def show_results(cells: "Sequence[Result]", as_json: bool) -> None:
         console.print_json([cell.as_json() for cell in cells])
         return
     from bench.data.cards import bundled_cards
+    from bench.results.rows import origin_path, qualified
     from bench.scoring.selection import DEFAULT_METRICS
 
     fullest_first = sorted(cells, key=lambda cell: -len(cell.scores))
     names = list(dict.fromkeys(name for cell in fullest_first for name in (*cell.scores, *cell.unavailable)))
     if not names or set(names) == set(DEFAULT_METRICS):
         names = _HEADLINE
+    places = Counter((cell.dataset, cell.system, cell.seed, cell.limit) for cell in cells)
+    ambiguous = {dataset for (dataset, *_), count in places.items() if count > 1}
     rows = (
         [
-            f"{cell.dataset} (first {cell.limit})" if cell.limit else cell.dataset,
+            qualified(
+                cell.dataset,
+                origin_path(cell.origin) if cell.dataset in ambiguous else "",
+                f"first {cell.limit}" if cell.limit else "",
+            ),
             cell.system,
             str(cell.seed),
             *(_figure(cell, name) for name in names),

@@ -16,7 +16,7 @@ def table(
     spec: Annotated[
         str | None,
         Argument(
-            help="A TOML file, or a report's table such as table2. Options override it.", metavar="[TABLE]"
+            help="A TOML file, or a report's table such as table2. Options override it.", metavar="TABLE"
         ),
     ] = None,
     results: ResultFolders = None,

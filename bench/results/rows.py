@@ -89,6 +89,11 @@ def qualified(name: str, *qualifiers: str) -> str:
     return " ".join([name, *(f"({qualifier})" for qualifier in qualifiers if qualifier)])
 
 
+def origin_path(origin: str) -> str:
+    """Give the readable part of an origin, which is the end of a path, "#", and a hash of the whole path."""
+    return origin.rpartition("#")[0]
+
+
 def make_rows(places: Mapping[Place, list[Cell]]) -> list[Row]:
     """Group places by their documents, in the order of the bundled cards and then of names."""
     groups: dict[tuple[str, str, int | None], dict[str, list[Cell]]] = defaultdict(dict)
@@ -109,8 +114,7 @@ def make_rows(places: Mapping[Place, list[Cell]]) -> list[Row]:
 def _variant(data_hash: str, origins: Mapping[str, set[str]]) -> str:
     if len(origins) == 1:
         return ""
-    # An origin is the end of a path, then "#" and a hash of the whole path.
-    paths = {content: max(own).rpartition("#")[0] for content, own in origins.items()}
+    paths = {content: origin_path(max(own)) for content, own in origins.items()}
     path = paths[data_hash]
     return path if path and list(paths.values()).count(path) == 1 else f"data {data_hash[:6] or 'not read'}"
 

@@ -44,9 +44,11 @@ class Result:
     partial: tuple[str, ...] = ()
     reused: bool = False
     """Whether the run found it stored."""
+    origin: str = ""
+    """The end of the path of a dataset of your own, which tells apart two datasets of one name."""
 
     def as_json(self) -> dict[str, Any]:
-        fields = {name: getattr(self, name) for name in (*_IN_JSON, "unavailable", "tuned_k")}
+        fields = {name: getattr(self, name) for name in (*_IN_JSON, "unavailable", "tuned_k", "origin")}
         return fields | {"predictions": self.predictions and str(self.predictions)}
 
 
@@ -108,6 +110,7 @@ class Scorer:
             ),
             predictions=path and path.absolute(),
             reason=record.reason,
+            origin=record.origin,
             partial=tuple(record.partial),
             **(score_fields(score_tally(self.tally(record, protocol), metrics)) if path else {"scores": {}}),
         )
