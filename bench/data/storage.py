@@ -71,8 +71,8 @@ class DataFolder:
         try:
             if host in self._unreachable:
                 raise UnreachableError(self._unreachable[host])
-            if not card.origin and target.exists():
-                target.unlink()  # It is an earlier download that the card has superseded.
+            if target.exists() and _is_superseded(target, source):
+                target.unlink()
             download(source.url, target, Pins(source.git_blob, source.sha256, source.commit), validate)
         except DownloadError as error:
             if isinstance(error, UnreachableError):
