@@ -1,5 +1,6 @@
 """A domain's shared training material, with all of the domain's test documents removed."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -63,10 +64,12 @@ class Domain:
 
     def census(self, cache: Cache | None = None) -> dict[str, Any]:
         """Describe the material, for a cell's record."""
-        counted = list(zip(self._sources, self._copies, strict=True))
+        kept = Counter[str]()  # Two corpora can have one file name.
+        for source, copies in zip(self._sources, self._copies, strict=True):
+            kept[source.name] += copies.documents - len(copies.dropped)
         labelled: list[Split | LargeSplit] = [*self.splits, *self._large]
         return {
-            "sources": {source.name: copies.documents - len(copies.dropped) for source, copies in counted},
+            "sources": dict(kept),
             "removed": sum(len(copies.dropped) for copies in self._copies),
             "held_out": [split.name for split in self.held_out],
             "partial": [split.shortfall for split in labelled if split.shortfall],
