@@ -38,10 +38,12 @@ class Stage(NamedTuple):
     settings: dict
     limit: int | None = 100
     """Neural systems extract from only this many documents, but every test set is withheld whole."""
+    jobs: int | None = 1
+    """Tiny networks gain nothing from threads."""
 
 
 STAGES = {
-    "A classical system on all ten": Stage("tfidf", "all", {}, None),
+    "A classical system on all ten": Stage("tfidf", "all", {}, limit=None, jobs=None),
     "Pretraining on both domains": Stage(
         "tntkid",
         "kp20k,kptimes",
@@ -161,7 +163,9 @@ def measure(stage, work, environment):
         time.sleep(0.25)
     if child.returncode:
         sys.exit(f"Failed: {stage}")
-    return Usage(time.perf_counter() - started, sum(cpu.values()), memory, disk)
+    usage = Usage(time.perf_counter() - started, sum(cpu.values()), memory, disk)
+    print(f"It took {usage.seconds:,.0f} s and {usage.memory / 1e9:.1f} GB.", file=sys.stderr, flush=True)
+    return usage
 
 
 def size(folder):
@@ -189,6 +193,7 @@ def perform(name):
             profile="paper",
             settings={stage.system: stage.settings},
             limit=stage.limit,
+            jobs=stage.jobs,
             device="cpu",
             results="results",
             reports=None,
