@@ -46,7 +46,7 @@ def main(path, *models):
 
     names = ["P@M", "R@M", "F1@M"]
     names += [f"{family}{measure}" for family in ("Partial", "Sem") for measure in ("P", "R", "F1")]
-    names += [f"SemP[model={model}]" for model in models]
+    names += ["SemP[lowercase=true]", *(f"SemP[model={model}]" for model in models)]
     print(f"{len(judged):,} lists of {len(records)} documents\n")
     print("| Metric | Kendall's τ | 95% interval |\n|---|---|---|")
     for metric in find_metrics(names):

@@ -100,6 +100,8 @@ def test_published_rows_are_marked_and_take_no_part_in_the_contest():
     )
     assert f"|GPT-2(published)|{figure.value:.3f}|" in same
     assert same.count("**") == 2
+    brief = bench.table(published=True, brief=True, **options)
+    assert ("Martinc" in same, "Martinc" in brief, "another protocol" in brief) == (True, False, True)
     assert "published under tntkid" in rows(published=True, **options)[-1]["notes"]
 
 
@@ -155,3 +157,27 @@ def test_the_zero_shot_sets_have_a_table_of_their_own_and_stay_out_of_the_others
 def test_promptranks_figures_give_its_published_mean():
     figures = catalogue().tables["zero-shot"].paper.figures()
     assert mean(f.value for f in figures if f.metric == "F1@10") == pytest.approx(0.2746, abs=5e-5)
+
+
+def test_what_a_run_matched_is_reused_but_never_in_place_of_the_stored_phrases(monkeypatch):
+    class Mine(bench.System):
+        def extract(self, doc, k):
+            return doc.title.split()
+
+    (result,) = bench.run(Mine, "demo", jobs=1, reports=None)
+    (index,) = Path("results/local/matches").iterdir()
+
+    def scores():
+        frame = bench.scores(systems=Mine, datasets=bench.dataset("demo"))
+        return dict(zip(frame["metric"], frame["value"], strict=True))
+
+    with monkeypatch.context() as patch:
+        patch.setattr("bench.results.scored.match", None)
+        assert scores() == result.scores
+    whole = index.read_bytes()
+    index.write_bytes(whole[:20])
+    assert scores() == result.scores
+    index.write_bytes(whole)
+    result.predictions.write_bytes(b"")
+    with pytest.raises(bench.InputError, match="damaged"):
+        scores()

@@ -10,6 +10,8 @@ from bench.core import defaults
 from bench.core.documents import Example
 from bench.core.errors import BenchError, InputError, unknown
 from bench.core.labels import split_commas
+from bench.core.registry import Recipe
+from bench.core.system import System
 from bench.data.cards import Card, bundled_cards, find_card
 from bench.data.loader import DatasetLoader
 from bench.io.cache import Cache
@@ -25,6 +27,7 @@ from bench.scoring.metric import Metric
 from bench.scoring.protocols import Protocol, find_protocol
 from bench.scoring.selection import Metrics, find_metric, find_metrics, is_built_in
 
+Named = str | Path | Card | type[System]
 Folders = str | Path | Iterable[str | Path]
 
 
@@ -178,11 +181,19 @@ def open_result_set(results: Folders, profile: str | None) -> ResultSet:
     return ResultSet([Scorer(Store(folder)) for folder in folders], profile, list(papers.catalogue().names))
 
 
-def listed(names: str | Path | Iterable[str | Path] | None) -> list[str]:
-    """Read a list of names, or names with commas between them."""
-    if isinstance(names, str | Path):
-        return split_commas(names) if isinstance(names, str) else [str(names)]
-    return list(map(str, names or ()))
+def listed(given: Named | Iterable[Named] | None) -> list[str]:
+    """Name the systems or datasets of a list, of a string with commas, or of a single path, card or class."""
+    if isinstance(given, str):
+        return split_commas(given)
+    items = [given] if isinstance(given, Path | Card | type) else given or ()
+    return [
+        item.name
+        if isinstance(item, Card)
+        else Recipe(item, "").name
+        if isinstance(item, type)
+        else str(item)
+        for item in items
+    ]
 
 
 def _read_pair(

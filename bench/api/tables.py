@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from bench import papers
-from bench.api.reporting import Folders, listed, open_result_set
+from bench.api.reporting import Folders, Named, listed, open_result_set
 from bench.core import defaults
 from bench.core.errors import InputError, unknown
 from bench.reporting.choice import choose
@@ -24,8 +24,8 @@ def scores(
     results: Folders = defaults.RESULTS,
     metrics: Metrics | None = None,
     *,
-    systems: str | Iterable[str] | None = None,
-    datasets: str | Path | Iterable[str | Path] | None = None,
+    systems: Named | Iterable[Named] | None = None,
+    datasets: Named | Iterable[Named] | None = None,
     profile: str | None = None,
     protocol: str = "present",
     gold: str | None = None,
@@ -61,8 +61,8 @@ def table(
     spec: str | Path | None = None,
     *,
     results: Folders = defaults.RESULTS,
-    systems: str | Iterable[str] | None = None,
-    datasets: str | Path | Iterable[str | Path] | None = None,
+    systems: Named | Iterable[Named] | None = None,
+    datasets: Named | Iterable[Named] | None = None,
     metrics: Metrics | None = None,
     format: str = "md",
     profile: str | None = None,
@@ -74,6 +74,7 @@ def table(
     names: Mapping[str, str] | None = None,
     average: bool | None = None,
     published: bool | None = None,
+    brief: bool | None = None,
     title: str | None = None,
 ) -> str:
     """Write one table of stored results, with significance marks, and return its text.
@@ -95,6 +96,7 @@ def table(
         names: What to show for a system's label or a dataset's name.
         average: Whether to average over the datasets. The default is to do so.
         published: Whether to add the scores that papers published.
+        brief: Whether to keep only the notes that explain the figures and their marks.
         title: The table's caption.
 
     Example:
@@ -110,6 +112,7 @@ def table(
         **{
             "average": average,
             "published": published,
+            "brief": brief,
             "title": title,
             "names": {**base.names, **(names or {})},
         },

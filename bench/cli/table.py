@@ -50,6 +50,10 @@ def table(
     published: Annotated[
         bool | None, Option("--published/--no-published", help="Add the scores that papers published.")
     ] = None,
+    brief: Annotated[
+        bool | None,
+        Option("--brief/--no-brief", help="Keep only the notes that explain the figures and marks."),
+    ] = None,
     title: Annotated[str | None, Option(help="The table's caption.")] = None,
     out: Annotated[Path | None, Option(help="Write the table to this file instead of printing it.")] = None,
 ) -> None:
@@ -77,6 +81,7 @@ def table(
             names=dict(map(_read_name, names or ())),
             average=average,
             published=published,
+            brief=brief,
             **layout,
         )
     if target:

@@ -23,6 +23,7 @@ class Caveats:
         self._partial: dict[str, dict[str, None]] = defaultdict(dict)
         self._reasons: dict[str, _Places] = defaultdict(lambda: defaultdict(dict))
         self._training: dict[str, _Places] = defaultdict(lambda: defaultdict(dict))
+        self._legend: dict[str, None] = {}
         self._general: dict[str, None] = {}
 
     def value(self, row: Row, label: str, seeds: Seeds) -> Value:
@@ -38,15 +39,13 @@ class Caveats:
             return Value(word="no gold" if row.has(label) else records[0].status, marks=marks)
         values, lengths = [m.value for m in measurements], [m.k for m in measurements if m.k]
         if len(values) > 1:
-            self._say("A figure with ± is the mean over seeds, with their standard deviation.")
+            self._legend["A figure with ± is the mean over seeds, with their standard deviation."] = None
         if lengths:
-            self._say("In brackets is the length at which lists were cut, as tuned on the other documents.")
+            self._legend["In brackets is the length of the lists, as tuned on the other documents."] = None
         matches = measurements[0].tally.matches
         if measurements[0].reads_ranking and matches.k is None and not matches.ranks_further:
             marks += (_NO_RANKING,)
-            self._say(
-                f"{_NO_RANKING.symbol} Its ranking ends with its own list. A longer one might score higher."
-            )
+            self._legend["¶ Its ranking ends with its own list. A longer one might score higher."] = None
         deviation = stdev(values) if len(values) > 1 else None
         return Value(seeds.mean, deviation=deviation, k=median_low(lengths) if lengths else None, marks=marks)
 
@@ -73,7 +72,8 @@ class Caveats:
             self._partial[PARTIAL_DOMAIN] |= dict.fromkeys(short)
         return marks
 
-    def notes(self) -> list[str]:
+    def notes(self, *, brief: bool = False) -> list[str]:
+        """Write the notes. `brief` keeps only those that explain a mark or the form of a figure."""
         leads = {
             PARTIAL: "Tested on or learnt from partial data",
             PARTIAL_DOMAIN: "Pretrained, or trained for its whole domain, on partial data",
@@ -84,6 +84,9 @@ class Caveats:
             if symbol in self._partial
         ]
         notes += [f"{reason} ({_places(places)})." for reason, places in self._reasons.items()]
+        notes += self._legend
+        if brief:
+            return notes
         notes += [f"{_places(places)}: {what}." for what, places in self._training.items()]
         return [*notes, *self._general]
 

@@ -41,15 +41,17 @@ def published_lines(
                 found.setdefault(f.system, PublishedLine(f.system, paper, {})).figures[
                     f.dataset, f.metric
                 ] = f
-        lines += found.values()
+        # A system that is in two tables of one paper is quoted from the first.
+        quoted = {line.system for line in lines if line.paper.source == paper.source}
+        lines += [line for line in found.values() if line.system not in quoted]
     return lines
 
 
-def published_notes(lines: Sequence[PublishedLine], protocol: Protocol) -> list[str]:
+def published_notes(lines: Sequence[PublishedLine], protocol: Protocol, *, brief: bool) -> list[str]:
     if not lines:
         return ["No published scores are known for these systems, datasets and metrics."]
     notes = ["Published scores are quoted, not measured here, and take no part in the tests."]
-    for paper in {line.paper.title: line.paper for line in lines}.values():
+    for paper in () if brief else {line.paper.title: line.paper for line in lines}.values():
         notes += source_notes(paper)
     used = {figure.protocol for line in lines for figure in line.figures.values()}
     if others := sorted(name for name in used if find_protocol(name) != protocol):

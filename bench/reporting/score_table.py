@@ -113,8 +113,8 @@ class _Grid:
         if self.averaged:
             notes.append(f"The average is over {', '.join(map(self._title, self.averaged))}.")
         if self.spec.published:
-            notes += published_notes(self.published, self.protocol)
-        return [*notes, *self.spec.notes, *self.caveats.notes()]
+            notes += published_notes(self.published, self.protocol, brief=self.spec.brief)
+        return [*notes, *self.spec.notes, *self.caveats.notes(brief=self.spec.brief)]
 
     def facts(self) -> dict[str, str]:
         signature = sign(self.protocol, self.metrics, self.rows, self.labels)

@@ -86,6 +86,8 @@ class TableSpec(_Strict):
     """Whether to show the mean number of phrases returned."""
     published: bool = False
     notes: list[str] = []
+    brief: bool = False
+    """Whether to leave out the notes on sources and training, and keep those that explain the figures."""
     paper: Paper | None = None
 
 

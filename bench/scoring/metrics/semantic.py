@@ -22,6 +22,8 @@ _PIECES = 64
 class SemanticSettings(Settings):
     model: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
     """A folder, or a name on the Hugging Face Hub with an optional `@revision`."""
+    lowercase: bool = False
+    """Whether phrases are put in lower case first."""
 
 
 class Semantic(SoftMetric):
@@ -35,19 +37,26 @@ class Semantic(SoftMetric):
 
     @property
     def signature(self) -> str:
-        return f"embeddings:{_encoder(self.settings.model).identity}"
+        case = "+lowercase" if self.settings.lowercase else ""
+        return f"embeddings:{_encoder(self.settings.model).identity}{case}"
 
     def statistics(self, cut: Cut) -> Floats:
         phrases = [phrase for _, doc in cut.documents() for phrase in chain(doc.phrases, *doc.gold)]
-        _encoder(self.settings.model).embed(phrases)
+        _encoder(self.settings.model).embed(map(self._spelled, phrases))
         return super().statistics(cut)
 
     def similarities(self, document: ScoredDocument) -> Floats:
         vectors = _encoder(self.settings.model).vectors
-        phrases = np.array([vectors[phrase] for phrase in document.phrases], dtype=np.float64)
+        phrases = np.array([vectors[self._spelled(phrase)] for phrase in document.phrases], dtype=np.float64)
         return np.column_stack(
-            [np.max([phrases @ vectors[form] for form in forms], axis=0) for forms in document.gold]
+            [
+                np.max([phrases @ vectors[self._spelled(form)] for form in forms], axis=0)
+                for forms in document.gold
+            ]
         )
+
+    def _spelled(self, phrase: str) -> str:
+        return phrase.lower() if self.settings.lowercase else phrase
 
 
 class _Encoder:
