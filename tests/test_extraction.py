@@ -8,6 +8,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 from contextlib import suppress
 from pathlib import Path
 
@@ -94,6 +95,30 @@ def test_a_failure_within_a_batch_costs_one_document():
         ("1", 0, True),
         ("2", 1, False),
     ]
+
+
+def test_a_class_that_cannot_be_sent_to_a_worker_runs_here():
+    class Locked(bench.System):
+        lock = threading.Lock()
+
+        def extract(self, doc, k):
+            return [doc.body]
+
+    rows = bench.extract([bench.Document(body=word) for word in "ab"], Locked, jobs=2)
+    assert [row.phrases[0].text for row in rows] == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("content", "ids"),
+    [
+        ("PT\tTI\tAB\tUT\nJ\tKelp\tIt grows.\tWOS:1\n", ["WOS:1"]),
+        ("id,text\na,It grows.\n", ["a"]),
+        ("Send us, by Monday, your name, address, title, abstract, and so on\nThanks.", ["a.txt"]),
+    ],
+)
+def test_a_file_called_txt_may_be_a_table(content, ids):
+    Path("a.txt").write_text(content)
+    assert [row.id for row in bench.extract("a.txt", "singlerank")] == ids
 
 
 def test_a_crash_or_a_hang_in_a_worker_costs_one_document(cli):

@@ -69,6 +69,8 @@ def extract(
 
     if out and as_json and out.suffix.lower() != ".jsonl":
         raise InputError("The name of the file of --out says its format, so leave out --json.")
+    if jobs and jobs > 0:  # A threaded system's libraries read this when they are imported.
+        os.environ.setdefault("OMP_NUM_THREADS", str(jobs))
     with _results_only(as_json) as stdout, console.working():
         found = extraction.extract(
             texts,

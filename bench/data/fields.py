@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from bench.data.reading import Role
+from bench.io.terminal import printable
 
 # For each role, tiers of names. A later tier counts only if no earlier name is there, and two names of one
 # tier are ambiguous. Those of Scopus, Web of Science, IEEE Xplore, Lens and Zotero are among them.
@@ -65,7 +66,7 @@ def assign(names: tuple[str, ...], chosen: tuple[tuple[Role, str], ...], labelle
             roles[role] = found[0]
         elif role in dict(chosen) or role in ("text", "keywords"):
             wanted = f" called {dict(chosen)[role]!r}" if role in dict(chosen) else ""
-            listed = ", ".join(n if n.isprintable() else repr(n) for n in names if n)[:300] or "none"
+            listed = printable(", ".join(filter(None, names))[:300]) or "none"
             raise ValueError(
                 f"No {role}{wanted} among the fields {listed}. Name the right one with --columns {role}=NAME."
             )

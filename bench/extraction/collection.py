@@ -19,8 +19,9 @@ from bench.extraction import pool, systems
 from bench.extraction.batches import Batches, Extract, LearnsInParts, Prepare, Work, characters
 from bench.extraction.inputs import Inputs, Item, Source
 from bench.extraction.output import Output
-from bench.extraction.rows import Extraction, printable
+from bench.extraction.rows import Extraction
 from bench.io import files
+from bench.io.terminal import printable
 from bench.running.outside.code import is_built_in
 
 _WORTH_WORKERS = 300_000
@@ -170,9 +171,9 @@ class _Run:
         else:
             apart = False
         batches = Batches(chain(opening, rest), full=system.works_in_batches)
-        if not apart:
-            return pool.in_this_process(system, work, batches)
-        return self._pool.map(self._plan.request.loader(system, state and state()), work, batches)
+        if apart and (loader := pool.pack(self._plan.request.loader(system, state and state()))):
+            return self._pool.map(loader, work, batches)
+        return pool.in_this_process(system, work, batches)
 
     def _save_state(self) -> Path | None:
         if not self._has_learnt:

@@ -18,8 +18,8 @@ from bench.data.formats import json_files, texts
 from bench.data.formats.records import EMPTY, Fault, Located
 from bench.data.readers import BadRecord, parse_document, refuse_hopeless
 from bench.data.reading import Reading
-from bench.extraction.rows import printable
 from bench.io import textfiles
+from bench.io.terminal import printable
 
 STANDARD_INPUT = Path("-")
 

@@ -54,6 +54,14 @@ class _Task:
             return _Answer(BenchError(f"The system failed in a worker: {type(error).__name__}: {error}"), 0)
 
 
+def pack(load: Callable[[], System]) -> bytes | None:
+    """Prepare a system's loader for the workers, or return None if its class cannot be sent to one."""
+    try:
+        return cloudpickle.dumps(load)
+    except Exception:  # Whatever the class holds decides what pickling raises.
+        return None
+
+
 @lru_cache(maxsize=1)
 def _load(loader: bytes) -> System:
     return cloudpickle.loads(loader)()
@@ -73,9 +81,8 @@ class Pool:
         self._busy: dict[Any, tuple[Worker, _Job]] = {}
         self._size, self._timeout, self._deaths = size, timeout, 0
 
-    def map(self, load: Callable[[], System], work: Work, batches: Batches) -> Iterator[list[Any]]:
-        """Yield each batch's results. Each worker calls `load` once, for its own copy of the system."""
-        loader = cloudpickle.dumps(load)
+    def map(self, loader: bytes, work: Work, batches: Batches) -> Iterator[list[Any]]:
+        """Yield each batch's results. Each worker calls the packed `loader` once, for its own system."""
         unfinished: deque[_Job] = deque()
         unsent: deque[_Job] = deque()
         while True:

@@ -10,9 +10,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from bench.io.spreadsheets import guard
-
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-"""Characters that a terminal acts on or that UTF-8 cannot hold."""
+from bench.io.terminal import printable
 
 
 class Phrase(NamedTuple):
@@ -42,11 +40,6 @@ class Extraction:
     id: str
     phrases: tuple[Phrase, ...] = ()
     error: str | None = None
-
-
-def printable(text: str) -> str:
-    """Spell out control characters as JSON does."""
-    return _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def as_text(row: Extraction) -> str:

@@ -18,6 +18,7 @@ from typing import IO, Any
 
 from bench.core.errors import InputError
 from bench.io.streams import BLOCK, File, format_suffix, reading_errors, room_for, too_expanded
+from bench.io.terminal import printable
 
 ARCHIVES = (".zip", ".tar")
 _LITTER = re.compile(r"(?:^|/)(?:\.|~\$|__MACOSX(?:/|$)|__pycache__(?:/|$))")
@@ -56,7 +57,8 @@ def open_listing(path: Path, patterns: Sequence[str] = ()) -> Iterator[Listing]:
             member, size = members[name]
             # Members that are themselves compressed share the archive's room.
             share = room * size // max(total, 1)
-            return File(PurePosixPath(name), f"{path}/{name}", lambda: open_member(member), lambda: share)
+            label = printable(f"{path}/{name}")
+            return File(PurePosixPath(name), label, lambda: open_member(member), lambda: share)
 
         yield Listing(names, file)
 
@@ -143,4 +145,4 @@ def _matcher(patterns: Sequence[str]) -> Callable[[str], bool]:
 def some_names(names: Sequence[str]) -> str:
     """Name the first few files, for a message."""
     more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
-    return ", ".join(name if name.isprintable() else repr(name) for name in names[:5]) + more or "no files"
+    return printable(", ".join(names[:5])) + more or "no files"

@@ -14,6 +14,7 @@ from pathlib import Path, PurePath
 from typing import IO, Any
 
 from bench.core.errors import InputError
+from bench.io.terminal import printable
 
 COMPRESSIONS: dict[str, Callable[..., Any]] = {
     ".gz": gzip.open,
@@ -77,7 +78,7 @@ class File:
 
     @classmethod
     def at(cls, path: Path) -> "File":
-        return cls(path, str(path), lambda: path.open("rb"), lambda: room_for(path.stat().st_size))
+        return cls(path, printable(str(path)), lambda: path.open("rb"), lambda: room_for(path.stat().st_size))
 
     @property
     def suffix(self) -> str:

@@ -12,8 +12,9 @@ from typing import IO, Any
 from bench.core.errors import InputError
 from bench.io.streams import File
 
-MAX_RECORD_CHARACTERS = 64 * 2**20
+MAX_RECORD_CHARACTERS = 250_000_000
 """The most that is held in order to parse one line, one record or one text file."""
+TOO_LARGE = "the JSON value does not fit in memory. Save it as JSON Lines."
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _UTF_16 = "is UTF-16 text, not {}. Save it as UTF-8, or for documents pass --encoding utf-16."
@@ -133,6 +134,8 @@ def parse_json(content: str) -> Any:
         check_escapes(content, value)
     except RecursionError:
         raise ValueError("the JSON is nested too deeply.") from None
+    except MemoryError:
+        raise ValueError(TOO_LARGE) from None
     return value
 
 

@@ -85,14 +85,19 @@ def find_reader(file: File, reading: Reading) -> Reader | None:
         return ris.read
     if top and top[0].startswith('{"'):
         return json_files.read
-    # Web of Science and Excel call their tab-separated exports .txt.
-    headers = (line.split("\t") for line in top if "\t" in line.strip())
-    if any(
+    return READERS[".tsv"] if _has_header(top, reading) else None
+
+
+def _has_header(lines: list[str], reading: Reading) -> bool:
+    """Tell a table that is called `.txt`, as Web of Science's and Excel's are, from prose."""
+    rows = [line.split("\t") for line in lines if "\t" in line.strip()]
+    # Prose has commas too, so there only a first line that is mostly known names counts.
+    first = (delimited.split_cells(line, delimiter) for line in lines[:1] for delimiter in ",;|")
+    rows += [cells for cells in first if 2 * (tables.known_names(reading, cells) - 1) >= len(cells)]
+    return any(
         fields.candidates(cells, "text", reading.columns) and tables.known_names(reading, cells) > 2
-        for cells in headers
-    ):
-        return READERS[".tsv"]
-    return None
+        for cells in rows
+    )
 
 
 def _read_alone(path: Path, reading: Reading, labelled: bool) -> Iterator[Located]:

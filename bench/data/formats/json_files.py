@@ -67,7 +67,7 @@ def _as_record(value: Any) -> dict[str, Any] | Fault:
 
 
 def _has_a_record_on_each_line(file: File, encoding: str) -> bool:
-    """In one value that spans lines, the second line starts with a name and not with a brace."""
+    """In one object that spans lines, the second line starts with a name and not with a brace."""
     filled = (line.strip() for line in textfiles.unchecked_lines(file, encoding) if not line.isspace())
     first, second = next(filled, ""), next(filled, "")
     return not first or second.startswith("{") or (bool(second) and first.endswith("}") and _parses(first))
@@ -116,6 +116,8 @@ class _Buffer:
                     raise ValueError(f"not JSON ({error.msg}).") from None
             except RecursionError:
                 raise ValueError("the JSON is nested too deeply.") from None
+            except MemoryError:
+                raise ValueError(textfiles.TOO_LARGE) from None
             else:
                 source, self.at = self.content[self.at : end], end
                 return value, source

@@ -20,6 +20,7 @@ WHOLE_TEXT = "whole file"
 _LIAAD_TEXTS, _LIAAD_KEYS = "docsutf8", "keys"
 _BRAT_SPAN = re.compile(r"^T\d+\t[^\t\n]*\t(.*)", re.MULTILINE)
 _NARROWEST_WRAP = 40
+_LONGEST_HEADLINE = 300
 
 log = logging.getLogger(__name__)
 
@@ -126,6 +127,8 @@ def _is_headline(first: str, body: str) -> bool:
     """Tell a headline from the first line of a paragraph that was wrapped."""
     following = [line.strip() for line in body.split("\n", 4)[:4]]
     second = following[0]
+    if len(first) > _LONGEST_HEADLINE:
+        return False
     if not second:
         return bool(body.strip())
     if first.endswith(("-", "\u2010", "\xad", ",")):

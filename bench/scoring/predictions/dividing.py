@@ -19,7 +19,7 @@ _SPECIAL_TOKEN = re.compile(
 _LABEL = re.compile(r"(?i)^\s*(?:key ?(?:words|phrases))\s*:")
 _BULLET = re.compile(r"^(?:\d{1,2}[.)]|[-*•])\s+")
 _COMMA = re.compile(r"(?<!\d),|,(?!\d{3}\b)|[，、]")
-_ABBREVIATION = re.compile(r"(?i)(?:\w\.\w|\b(?:inc|corp|co|ltd|jr|sr|al|etc|bros))\.$")
+_ABBREVIATION = re.compile(r"(?i)(?:\b\w ?\. ?\w|\b(?:inc|corp|co|ltd|jr|sr|al|etc|bros|ph\.d)) ?\.$")
 _LONGEST_USUAL_PHRASE = 6
 _HINT = "Name the separator with --phrase-separator."
 
