@@ -232,7 +232,13 @@ def test_another_language_has_its_stemmer_and_systems_that_lack_it_say_so(cli):
     records[2]["keywords"] = ["Brucke"]
     write_dataset("de", test=records[:3], train=records[3:])
     cells = cli("run --systems classical --datasets de --language de --json").json
-    assert {cell["system"] for cell in cells if cell["status"] == "skipped"} == {"textrank", "singlerank"}
+    assert {cell["system"] for cell in cells if cell["status"] == "ok"} == {
+        "tfidf",
+        "kea",
+        "maui",
+        "yake",
+        "rakun",
+    }
     for cell in cells:
         assert "stemmer:snowball-german" in cell["signature"]
         if cell["system"] in ("tfidf", "kea", "yake"):
@@ -248,12 +254,12 @@ def test_another_language_has_its_stemmer_and_systems_that_lack_it_say_so(cli):
     assert [phrase.text for phrase in bench.load_system("model").extract("Und die Häuser")] == ["Häuser"]
 
 
-def test_gold_can_be_declared_stemmed(cli):
-    write_lines("d.jsonl", [{"text": "A database response.", "keywords": ["databas respons"]}])
-    assert [cli(f"data stats d.jsonl --json {flag}").json[0]["present"] for flag in ("", "--stemmed")] == [
-        1,
-        1,
+def test_gold_can_be_declared_stemmed_where_that_cannot_be_seen():
+    write_lines("d.jsonl", [{"text": "Kelp grows.", "keywords": ["databas"]}])
+    keys = [
+        bench.load_dataset(bench.dataset("d.jsonl", stemmed=flag))[0].gold_keys() for flag in (False, True)
     ]
+    assert keys == [[("databa",)], [("databas",)]]
 
 
 cell = st.text(st.sampled_from("ab é,;\t|\"\n='[0"), max_size=8).map(lambda value: f"x{value}x")
@@ -263,7 +269,7 @@ cell = st.text(st.sampled_from("ab é,;\t|\"\n='[0"), max_size=8).map(lambda val
 @given(st.lists(st.tuples(cell, cell), min_size=1, max_size=4), st.sampled_from(",;\t"))
 def test_whatever_a_csv_writer_writes_is_read_back(rows, delimiter):
     found = load("d.csv", delimited([["text", "keywords"], *rows], delimiter=delimiter), separator="none")
-    assert [(example.document.body, example.gold[0][0]) for example in found] == rows
+    assert [(example.document.original[1], example.gold[0][0]) for example in found] == rows
 
 
 @fuzzing
