@@ -8,6 +8,7 @@ import shutil
 import socket
 import ssl
 import subprocess
+import sys
 import time
 import zipfile
 from email.utils import formatdate
@@ -215,9 +216,11 @@ def test_a_bad_certificate_is_called_that(waits):
 
 def test_proxies_are_called_that(host, closed, monkeypatch):
     card(f"{closed.replace('http', 'https')}/test.json")
-    monkeypatch.setenv("ALL_PROXY", closed.replace("http", "socks"))
-    with pytest.raises(bench.UnavailableError, match="SOCKS proxy"):
-        load()
+    monkeypatch.setitem(sys.modules, "socksio", None)
+    for scheme in ("socks", "socks5"):
+        monkeypatch.setenv("ALL_PROXY", closed.replace("http", scheme))
+        with pytest.raises(bench.UnavailableError, match="SOCKS proxy"):
+            load()
     monkeypatch.setenv("ALL_PROXY", host.url)
     host.head_faults = [(403, {})]
     with pytest.raises(bench.UnavailableError, match=r"blocked by the proxy \(403"):
@@ -379,8 +382,21 @@ def test_a_failed_download_never_shrinks_a_domain(news, missing):
     assert [request.path for request in news.requests].count(f"/{missing}") == 1
 
 
-def test_a_bad_record_of_a_large_split_is_left_out_and_counted_with_its_line(news):
-    news.files["/kptimes/train"] = lines(VALID[10:20]) + b'{"title": "Cut\n' + lines(VALID[20:])
+@pytest.mark.parametrize(
+    "bad",
+    [
+        b'{"title": "Cut',
+        b'{"abstract": "caf\xe9", "keywords": "a"}',
+        b'{"abstract": "a\\ud83d", "keywords": "a"}',
+        b'{"abstract": "a\0", "keywords": "a"}',
+        b'{"abstract": "%s", "keywords": "a"}' % (b"x" * 3000),
+        b'{"abstract": "No gold"}',
+        b"[]",
+    ],
+    ids=range(7),
+)
+def test_a_bad_record_of_a_large_split_is_left_out_and_counted_with_its_line(news, bad):
+    news.files["/kptimes/train"] = lines(VALID[10:20]) + bad + b"\n" + lines(VALID[20:])
     loader, skipped = DatasetLoader("data"), ["kptimes/train: 1 bad record left out (line 11)"]
     census = load_domain(loader, find_card("duc"), (), large=True).census()
     assert (census["sources"]["kptimes/train"], census["skipped"]) == (46, skipped)

@@ -62,7 +62,7 @@ class Domain:
 
         return Division(train, selection.examples)
 
-    def census(self, cache: Cache | None = None) -> dict[str, Any]:
+    def census(self) -> dict[str, Any]:
         """Describe the material, for a cell's record."""
         kept = Counter[str]()  # Two corpora can have one file name.
         for source, copies in zip(self._sources, self._copies, strict=True):

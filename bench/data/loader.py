@@ -13,12 +13,12 @@ from bench.data import streams
 from bench.data.cards import Card
 from bench.data.copies import find_copies
 from bench.data.readers import read_examples
-from bench.data.splits import SELECTION, Split, divide, examples_digest, shortfall
+from bench.data.splits import SELECTION, Split, divide, shortfall
 from bench.data.storage import AbsentError, DataFolder, PendingDownloadError
 from bench.data.streams import LargeSplit
 from bench.io.cache import Cache, default_root
 
-__all__ = ["AbsentError", "DatasetLoader", "PendingDownloadError", "Split", "examples_digest", "shortfall"]
+__all__ = ["AbsentError", "DatasetLoader", "PendingDownloadError", "Split", "shortfall"]
 
 T = TypeVar("T")
 log = logging.getLogger("bench")
