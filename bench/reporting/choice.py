@@ -27,8 +27,8 @@ def choose(result_set: ResultSet, spec: TableSpec, published: Collection[str] = 
         rows = [row for row in rows if not row.cells.keys().isdisjoint(labels)]
     if not spec.datasets and spec.rows == "systems":
         rows = [row for row in rows if any(map(row.has, labels))]
-    named = () if spec.skip_missing else spec.systems
-    labels = [s for s in labels if s in named or s in published or any(s in row.cells for row in rows)]
+    named = [name for name in spec.systems if name in published or not spec.skip_missing]
+    labels = [s for s in labels if s in named or any(s in row.cells for row in rows)]
     averaged = _averaged(result_set, spec, labels, rows) if spec.average else []
     return Choice(labels, rows, averaged if len(averaged) > 1 else [])
 
