@@ -9,7 +9,7 @@ import openpyxl
 import pandas as pd
 import pytest
 from helpers import demo_records, read_lines, read_table, write_dataset, write_lines
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 import bench
@@ -268,6 +268,8 @@ cell = st.text(st.sampled_from("ab é,;\t|\"\n='[0"), max_size=8).map(lambda val
 @fuzzing
 @given(st.lists(st.tuples(cell, cell), min_size=1, max_size=4), st.sampled_from(",;\t"))
 def test_whatever_a_csv_writer_writes_is_read_back(rows, delimiter):
+    # Before the last column, such a cell looks exactly like two rows that have a stray quotation mark each.
+    assume(delimiter != "\t" or not any("\t" in text and "\n" in text for text, _ in rows))
     found = load("d.csv", delimited([["text", "keywords"], *rows], delimiter=delimiter), separator="none")
     assert [(example.document.original[1], example.gold[0][0]) for example in found] == rows
 

@@ -62,9 +62,20 @@ def _with_spaces(row: list[str], lines: list[str], delimiter: str) -> list[str]:
 
 
 def _has_a_row_on_each_line(file: File, reading: Reading, start: int, width: int) -> bool:
-    """A quoted cell that holds a line break leaves a line with too few tabs, and with a quotation mark."""
-    body = islice(unchecked_lines(file, reading.encoding), start, None)
-    return width > 1 and all(line.count("\t") >= width - 1 or '"' not in line for line in body)
+    """Tell whether no quoted cell holds a line break.
+
+    Such a cell leaves a line that has a quotation mark and too few tabs. If it holds tabs too, it shows only
+    by standing in the last column, where one line opens a quotation and a later one closes it.
+    """
+    is_open = False
+    for line in islice(unchecked_lines(file, reading.encoding), start, None):
+        if '"' in line:
+            cells = line.rstrip("\n").split("\t")
+            unpaired = line.count('"') % 2 == 1
+            if len(cells) < width or (is_open and unpaired and cells[-1].endswith('"')):
+                return False
+            is_open |= unpaired and cells[width - 1].startswith('"')
+    return width > 1
 
 
 def _quoted_rows(lines: _Numbered, delimiter: str) -> Iterator[tuple[int, list[str] | Fault]]:
