@@ -19,7 +19,7 @@ def write_all(folder):
     write_vectors(folder / "vectors.txt")
 
 
-def write_vectors(path, size=8):
+def write_vectors(path, size=32):
     import numpy as np
 
     generator = np.random.RandomState(0)

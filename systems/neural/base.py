@@ -34,6 +34,7 @@ class NeuralSystem(System, Generic[N]):
     chooses_k = True
     stable_ranking = True
     threaded = True
+    imports = ("torch",)
     languages: ClassVar[tuple[str, ...] | None] = SPACED_LANGUAGES
 
     _model: N | None = None

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from bench.api.check.baseline import Slice
 from bench.api.check.spelling import Spelling
 from bench.api.check.verdicts import Verdict
+from bench.core.devices import resolve_profile
 from bench.core.registry import Recipe
 from bench.data.loader import DatasetLoader
 from bench.data.splits import examples_digest
@@ -16,10 +17,13 @@ from bench.io import files
 from bench.results.scored import Scorer
 from bench.running.plan import Cell
 from bench.running.run import Run
+from bench.running.workers import Machine
 from bench.scoring.protocols import find_protocol
 from bench.scoring.selection import find_metrics
 
 TESTED = "the test documents"
+_MOST_NETWORKS = 4
+"""Each worker that imports torch takes about half a gigabyte."""
 
 
 class Trial(NamedTuple):
@@ -55,14 +59,26 @@ def rerun(
             jobs=jobs,
             device="cpu",
         )
-        with closing(run.open_pool()) as pool:
-            loader = DatasetLoader(data_dir, cache=run.cache)
-            cells = run.plan(loader, run.resolve_profile(pool))
+        loader = DatasetLoader(data_dir, cache=run.cache)
+        cells = run.plan(loader, resolve_profile(profile, "cpu"))
+        with closing(_machine(cells, run.cores, profile)) as pool:
             run.execute(cells, loader, pool)
         scorer = Scorer(run.store)
         for index, cell in zip(indices, cells, strict=True):
             verdicts[index] = _verdict(trials[index], cell, scorer, spelling)
     return [verdicts[index] for index in range(len(trials))]
+
+
+def _machine(cells: Sequence[Cell], cores: int, profile: str) -> Machine:
+    """Give the built-in smoke networks one thread each, in several workers.
+
+    They gain nothing from threads, and their results then do not depend on the number of cores.
+    """
+    threaded = [cell for cell in cells if cell.system and cell.system.threaded]
+    if profile != "smoke" or not threaded or any(cell.code for cell in threaded):
+        return Machine(cores, ["cpu"])
+    workers = min(cores, _MOST_NETWORKS)
+    return Machine(workers, ["cpu"] * workers)
 
 
 def _verdict(trial: Trial, cell: Cell, scorer: Scorer, spelling: Spelling) -> Verdict:
