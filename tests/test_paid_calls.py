@@ -152,9 +152,14 @@ def test_secrets_are_never_stored_or_shown_and_a_new_one_costs_no_calls(cli, cap
     st.sampled_from(
         ["max_tokens", "eos_token", "sort_key", "author", "keywords", "tokenizer", "token_prune_len"]
     ),
-    st.text("abc", min_size=1),
+    st.text("abc", min_size=10),
 )
 def test_secrets_are_told_from_ordinary_settings_by_name(secret, ordinary, value):
     assert without_secrets({"options": [{secret: value, ordinary: value}]}) == {
         "options": [{ordinary: value}]
     }
+
+
+def test_a_setting_that_is_merely_called_key_still_tells_systems_apart():
+    settings = {"key": "title", "token": "word", "groq_key": "gsk_0123456789abcdef"}
+    assert without_secrets(settings) == {"key": "title", "token": "word"}

@@ -9,7 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from helpers import TITLE_WORDS, phrases_of, stored_bytes, write_system
+from helpers import TITLE_WORDS, demo_records, phrases_of, stored_bytes, write_system
 
 import bench
 from bench.results.store import Store
@@ -223,3 +223,10 @@ def test_force_computes_a_stored_cell_again_and_leaves_one(cli):
     assert "2 computed" in cli(line, "--force").err
     assert len(list(Path("results/local/cells").glob("*/*/*"))) == 4
     assert not Path("reports").exists()
+
+
+def test_a_text_that_a_system_tries_as_a_path_is_not_stored_and_a_cache_is_not_needed(monkeypatch):
+    monkeypatch.setenv("BENCH_CACHE_DIR", "/dev/null/cache")
+    body = "def extract(self, doc, k): return [str(os.path.exists(doc.title) or os.path.isfile(doc.text))]"
+    assert [run(write_system(body)) for _ in range(2)] == [("False", False), ("False", True)]
+    assert demo_records("test")[0]["title"].encode() not in stored_bytes("results")

@@ -4,7 +4,7 @@ import functools
 import inspect
 import sys
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
@@ -38,16 +38,21 @@ class Plugin:
         self._displaced: dict[str, ModuleType] = {}
         self._callers_path: list[str] = []
         self._depth = 0
+        self._adapted: set[type] = set()
 
     def load(self) -> None:
         self.module.__file__ = str(self.file)
-        sys.modules[self.module.__name__] = self.module
         with self:
             exec(self.compile(str(self.file)), vars(self.module))
-        for cls in [member for member in vars(self.module).values() if isinstance(member, type)]:
-            for name, method in list(vars(cls).items()):
-                if inspect.isfunction(method) and inspect.unwrap(method).__code__.co_filename in self.sources:
-                    setattr(cls, name, self._within(method))
+
+    def adapt(self, cls: type) -> None:
+        """Let the methods of one of its classes import the plug-in's modules whenever they are called."""
+        for own in set(cls.__mro__) - self._adapted:
+            self._adapted.add(own)
+            for name, method in list(vars(own).items()):
+                inner = inspect.unwrap(method) if inspect.isfunction(method) else None
+                if inspect.isfunction(inner) and inner.__code__.co_filename in self.sources:
+                    setattr(own, name, self._within(method))
 
     def compile(self, path: str) -> CodeType:
         # Python's bytecode cache would miss an edit that was made within the same second.
@@ -87,7 +92,7 @@ class Plugin:
             clashes = {n for n in self._names if n in sys.modules and self._would_replace(sys.modules[n])}
             names = [name for name in sys.modules if name.partition(".")[0] in clashes] if clashes else []
             self._displaced = {name: sys.modules.pop(name) for name in names}
-            sys.modules.update(self._modules)
+            sys.modules.update(self._modules | {self.module.__name__: self.module})
             self._callers_path = list(sys.path)
             sys.path += [folder for folder in self._folders if folder not in sys.path]
             sys.meta_path.insert(0, self)
@@ -118,8 +123,6 @@ class Plugin:
         return bool(spec and spec.origin and owner(spec.origin) == "user" and spec.origin != module.__file__)
 
     def _within(self, method: Callable[..., Any]) -> Callable[..., Any]:
-        """Let a method import the plug-in's modules whenever it is called."""
-
         @functools.wraps(method)
         def within(*args: Any, **keywords: Any) -> Any:
             with self:
@@ -161,9 +164,11 @@ def load_plugin(path: Path, *, fresh: bool = False) -> Plugin:
 
 def load_member(path: Path, name: str) -> object:
     """Get a class or another member of a user's file."""
-    module = load_plugin(path).module
-    members: Mapping[str, object] = vars(module)
+    plugin = load_plugin(path)
+    module, members = plugin.module, vars(plugin.module)
     if name not in members:
         own = [key for key, value in members.items() if getattr(value, "__module__", None) == module.__name__]
         raise unknown(f"class in {path}", name, own)
+    if isinstance(members[name], type):
+        plugin.adapt(members[name])
     return members[name]

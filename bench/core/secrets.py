@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, Secret, SecretBytes, SecretStr
@@ -15,8 +16,13 @@ _OWNERS = (
 )
 _SECRET_NAME = re.compile(
     rf"(?:^|_)(?:(?:{_OWNERS})_?(?:key|token)s?|secrets?|pass(?:word|wd|phrase)|pwd|credentials?"
-    r"|auth|authori[sz]ation|cookies?)(?:_id|_\d+)?$|^(?:key|token)$"
+    r"|auth|authori[sz]ation|cookies?)(?:_id|_\d+)?$"
 )
+_DOUBTFUL_NAMES = {
+    re.compile(r"^(?:key|token)$"): re.compile(r"\S{10,}"),
+    re.compile(r"_(?:key|token)$"): re.compile(r"(?=.*\d)[\w.:+/=-]{16,}"),
+}
+"""A setting of such a name, such as `sort_key`, is a secret only if its value looks like one."""
 _IN_ADDRESS = re.compile(r"(?i)(?<=://)[^/@\s]+(?=@)|(?<=[?&_-]key=)[^&\s]+|(?<=token=)[^&\s]+")
 _SHORTEST = 4
 """Shorter secrets are not looked for in messages, where they would match by chance."""
@@ -27,7 +33,16 @@ def is_secret(name: str, value: object) -> bool:
     if isinstance(value, _SECRET_TYPES):
         return True
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", "_", name).lower()
+    if isinstance(value, str) and any(
+        n.search(words) and v.fullmatch(value) for n, v in _DOUBTFUL_NAMES.items()
+    ):
+        return True
     return not isinstance(value, bool | int | float | os.PathLike) and bool(_SECRET_NAME.search(words))
+
+
+def is_secret_file(path: Path) -> bool:
+    """Tell a file that holds a secret by its name, such as `api_key.txt` or `.netrc`."""
+    return path.stem.lstrip(".") in ("netrc", "token") or is_secret(path.stem, "")
 
 
 def without_secrets(value: Any) -> Any:

@@ -70,7 +70,8 @@ class Store:
             try:
                 self._cell(path)
             except DamagedError as error:
-                self.set_aside(error)
+                with suppress(DamagedError):  # Another run has just removed it.
+                    self.set_aside(error)
 
     def set_aside(self, error: DamagedError) -> None:
         """Go on without a damaged file. Its cell is computed again when a run next asks for it."""
@@ -81,8 +82,10 @@ class Store:
             log.warning("%s Its cells are left out of the reports until a run on that dataset.", error.fault)
             self._left_out.add(path)
             return
+        if not (record := path.with_name(f"{path.name.partition('.')[0]}.json")).exists():
+            raise error
         log.warning("%s Its cell is set aside.", error.fault)
-        files.set_aside(path.with_name(f"{path.name.partition('.')[0]}.json"))
+        files.set_aside(record)
 
     def put(
         self,

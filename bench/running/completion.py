@@ -11,7 +11,7 @@ from bench.running import identity
 from bench.running.division import Work
 from bench.running.journal import Line
 from bench.running.outside.inputs import changed_meanwhile
-from bench.running.outside.tracing import UNTRACED
+from bench.running.outside.ledger import UNTRACED
 from bench.running.tasks import TaskResult
 from bench.text import KeyedText
 from bench.text.matching import match_gold

@@ -1,5 +1,6 @@
 """Cutting cells into tasks, with the training that several of them share as a task of its own."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -104,6 +105,12 @@ class Divider:
                     wait_for(first, "pretrain", key, f"{record.label}, shared pretraining")
         return needs
 
+    @property
+    def _can_keep(self) -> bool:
+        """A system that learns nothing can run without a cache, as under a read-only home folder."""
+        folder = files.nearest_existing(self.cache.root)
+        return folder.is_dir() and os.access(folder, os.W_OK)
+
     def _job(self, cell: Cell, fold: Fold) -> TrainingJob:
         return TrainingJob.of(
             cell.record.fingerprint or "", fold, cell.domain, cell.record.seed, self.parcels
@@ -118,6 +125,6 @@ class Divider:
             self.parcels.put((record.data_hash, part), documents) if self.remote else Parcel(documents),
             record.k,
             self.timeout,
-            self.cache.path(ANSWERS, [record.key, part]) if journal else None,
+            self.cache.path(ANSWERS, [record.key, part]) if journal and self._can_keep else None,
             self._job(cell, cell.afterwards.whole(record.seed)) if cell.afterwards else None,
         )

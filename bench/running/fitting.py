@@ -18,7 +18,8 @@ from bench.data.folds import Fold
 from bench.data.loader import Split
 from bench.io import files
 from bench.io.cache import Cache, lock
-from bench.running.outside.tracing import LOG, Tracer
+from bench.running.outside.ledger import LOG
+from bench.running.outside.tracing import Tracer
 from bench.running.parcels import Parcel, Parcels
 from bench.running.seeding import seeded
 
@@ -79,7 +80,7 @@ class TrainingJob:
                 files.write_text(folder / LOG, tracer.as_log())
 
         cache.get(MODELS, self.key, build)
-        if not trained and (not tracer or tracer.adopt(entry / LOG, unfinished=False)):
+        if not trained and (not tracer or tracer.adopt(entry / LOG)):
             try:
                 system.load_state(entry / "model")
                 return Fitted(*files.read_json(entry / "fit.json.gz"))

@@ -173,29 +173,13 @@ class Planner:
         )
         try:
             self._load_test(cell)
-        except UnavailableError as error:
-            self._lack(cell, error, optional=not dataset.by_name)
-        except InputError as error:
-            if dataset.by_name:
-                raise
-            cell.fail(error)
-        if cell.error:
-            return cell
-        try:
-            if prepared.system is None or not prepared.record.fingerprint:
-                raise prepared.error or AssertionError
-            prepared.system.require_imports()
-            prepared.system.require_language(card.language)
-            if recipe.model and recipe.language != card.language:
-                raise UnavailableError(f"the model was trained on {recipe.language.capitalize()}")
-        except BenchError as error:
-            cell.fail(error, optional=cell.optional)
-            return cell
-        try:
+            if obstacle := _obstacle(prepared, card.language):
+                cell.fail(obstacle, optional=cell.optional)
+                return cell
             self._load_training(cell)
         except UnavailableError as error:
             # With the test set at hand, what is lacking is only this system's to learn from.
-            self._lack(cell, error, optional=cell.optional or not dataset.by_name)
+            self._lack(cell, error, optional=not dataset.by_name or (cell.optional and bool(cell.test)))
         except InputError as error:
             if dataset.by_name:
                 raise
@@ -263,3 +247,17 @@ class Planner:
                 prepared.error = error
         if prepared.error:
             cell.fail(prepared.error, optional=cell.optional)
+
+
+def _obstacle(prepared: _Prepared, language: str) -> BenchError | None:
+    """Say why a system can have no cell on a dataset in this language, if there is a reason."""
+    if prepared.system is None or not prepared.record.fingerprint:
+        return prepared.error
+    if prepared.recipe.model and prepared.recipe.language != language:
+        return UnavailableError(f"the model was trained on {prepared.recipe.language.capitalize()}")
+    try:
+        prepared.system.require_imports()
+        prepared.system.require_language(language)
+    except UnavailableError as error:
+        return error
+    return None

@@ -3,7 +3,6 @@
 A tracer cannot be taken out again, so it is only ever started in a worker that ends with its task.
 """
 
-import json
 import os
 import sys
 import threading
@@ -12,19 +11,19 @@ from contextlib import contextmanager, suppress
 from importlib.util import source_from_cache
 from pathlib import Path
 from types import CodeType
-from typing import IO, Any
+from typing import Any
 
 from bench.core import plugins
 from bench.core.locations import module_owner, owner
-from bench.core.secrets import is_secret
+from bench.core.secrets import is_secret, is_secret_file
 from bench.io import files
 from bench.running.outside import callers
 from bench.running.outside.inputs import Inputs, changed_meanwhile, distributions_of, variable_value
+from bench.running.outside.ledger import LOG, UNTRACED, Ledger
 from bench.running.outside.mentions import code_objects, mentioned_files
 
-UNTRACED = "untraced"
-"""The name under which a tracer records that the system depends on something that cannot be checked."""
-LOG = "inputs.jsonl"
+_MOST_WORDS = 3
+"""A missing path with more words than this is taken for text."""
 _MOST_MARKS = 100
 _NEVER_INPUTS = ("/proc/", "/sys/", "/dev/")
 _OF_THE_MACHINE = ("/etc/", "/lib", "/usr/lib", "/usr/local/lib", "/usr/share/", "/usr/bin/", "/var/cache/")
@@ -40,7 +39,7 @@ class Tracer:
         self.inputs = inputs
         self._changed: str | None = None
         """An input that was read again after someone else had changed it."""
-        self._values: dict[str, str] = {}
+        self._ledger = Ledger(inputs)
         self._vouched = vouched
         self._skipped = [str(inputs.cache.root)]
         self._stamps: dict[str, object] = {}
@@ -52,7 +51,6 @@ class Tracer:
         self._preloaded = set(sys.modules)
         self._named_modules: set[str] = set()
         self._modules_seen: set[str] = set()
-        self._logs: list[IO[str]] = []
         self._local, self._lock = threading.local(), threading.RLock()
 
     def start(self) -> None:
@@ -113,48 +111,35 @@ class Tracer:
                 self._modules_seen.add(name)
                 self._note_module(name)
             for name in self._databases:
-                if name in self._values and self.inputs.value(name) != self._values[name]:
+                if name in self._ledger.values and self.inputs.value(name) != self._ledger.values[name]:
                     self._drop(name, rewritten=True)
-            return dict(sorted(self._values.items()))
+            return dict(sorted(self._ledger.values.items()))
 
-    def adopt(self, log: Path, *, unfinished: bool) -> bool:
-        """Take over the inputs of earlier work if they are all unchanged, and say whether they are.
-
-        `unfinished` work is gone on with whatever else it depended on, as it would have been without a break.
-        """
-        with self._paused():
-            recorded = {}
-            for line in log.read_text("utf-8").splitlines() if log.exists() else ():
-                with suppress(ValueError):  # A kill may have cut the last line short.
-                    name, value = json.loads(line)
-                    recorded[name] = value
-            exempt = (UNTRACED, "exists:") if unfinished else ()
-            kept = {name: value for name, value in recorded.items() if value is not None}
-            if not log.exists() or self.inputs.changed(
-                {n: v for n, v in kept.items() if not n.startswith(exempt)}
-            ):
-                return False
-            for name, value in kept.items():
-                if name not in self._values and not (unfinished and name.startswith("exists:")):
-                    self._record(name, value)
-            return True
+    def adopt(self, log: Path) -> bool:
+        """Take over the inputs of finished work if they are all unchanged, and say whether they are."""
+        with self._paused(), self._lock:
+            return self._ledger.adopt(log, unfinished=False)
 
     def resume_in(self, folder: Path) -> None:
         """Empty a folder of unfinished work unless its inputs are unchanged, and log this task's there."""
-        if not self.adopt(folder / LOG, unfinished=True):
-            for member in folder.iterdir():
-                files.remove(member)
-        log = (folder / LOG).open("a", encoding="utf-8", buffering=1)
-        log.write("\n" + self.as_log())
-        self._logs.append(log)
+        self.values()
+        with self._paused(), self._lock:
+            if not self._ledger.adopt(folder / LOG, unfinished=True):
+                for member in folder.iterdir():
+                    files.remove(member)
+            self._ledger.keep_log(folder / LOG)
 
     def as_log(self) -> str:
-        return "".join(json.dumps(entry) + "\n" for entry in self.values().items())
+        self.values()
+        return self._ledger.as_log()
 
     def _handle(self, handler: Callable[..., object], *arguments: Any) -> None:
         if not getattr(self._local, "paused", False):
             with self._paused(), self._lock:
-                handler(*arguments)
+                try:
+                    handler(*arguments)
+                except OSError:  # An error here would surface in the system's own call.
+                    self._ledger.record(UNTRACED, "uses a file that cannot be examined")
 
     @contextmanager
     def _paused(self) -> Iterator[None]:
@@ -195,25 +180,29 @@ class Tracer:
 
     def _on_listing(self, given: object) -> None:
         if callers.is_user() and (name := self._name("." if given is None else given)):
-            self._record_once(f"folder:{name}")
+            self._ledger.record_once(f"folder:{name}")
 
     def _on_probe(self, given: object) -> None:
         if callers.is_user() and (name := self._name(given)):
-            self._record(f"exists:{name}", self.inputs.value(f"exists:{name}"))
+            self._ledger.record(f"exists:{name}", self.inputs.value(f"exists:{name}"))
 
     def _on_variable(self, given: str | bytes) -> None:
         name = os.fsdecode(given)
-        if name not in _SET_FOR_WORKERS and not is_secret(name, "") and callers.is_users_lookup():
-            self._record(f"variable:{name}", variable_value(self._environment.get(name)))
+        if (
+            name not in _SET_FOR_WORKERS
+            and not is_secret(name, self._environment.get(name, ""))
+            and callers.is_users_lookup()
+        ):
+            self._ledger.record(f"variable:{name}", variable_value(self._environment.get(name)))
 
     def _on_connection(self, _: object, address: object) -> None:
         # The files of a model that the Hub's client fetches are traced when they are opened.
         if isinstance(address, tuple) and not self._vouched and not callers.is_hub_download():
-            self._record(UNTRACED, "uses the network")
+            self._ledger.record(UNTRACED, "uses the network")
 
     def _on_program(self, *_: object) -> None:
         if not self._vouched and callers.is_user():
-            self._record(UNTRACED, "runs another program")
+            self._ledger.record(UNTRACED, "runs another program")
 
     def _read(self, given: object, *, certain: bool = True) -> None:
         if isinstance(given, str) and given.endswith(".pyc") and "__pycache__" in given:
@@ -222,15 +211,15 @@ class Tracer:
         if not (name := self._name(given)) or callers.is_training_data():
             return
         path = Path(os.fsdecode(given))  # type: ignore[arg-type]
-        if path.is_dir() or is_secret(path.stem.lstrip("."), "") or path.name == ".netrc":
+        if is_secret_file(path) or path.is_dir():
             return
         status = path.stat() if os.access(path, os.R_OK) else None
         stamp = status and (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
         if name not in self._stamps:
-            self._record_once(f"file:{name}")
+            self._ledger.record_once(f"file:{name}")
         elif self._stamps[name] != stamp and f"file:{name}" not in self._databases:
             self._changed = self._changed or self.inputs.changed(
-                {f"file:{name}": self._values[f"file:{name}"]}
+                {f"file:{name}": self._ledger.values[f"file:{name}"]}
             )
         if certain:
             self._stamps[name] = stamp
@@ -242,8 +231,9 @@ class Tracer:
             for name in self._names[path]:
                 self._drop(f"file:{name}", rewritten=name in self._stamps and by_user)
                 self._drop(f"exists:{name}")
-            if by_user and len(self._outputs) < _MOST_MARKS and not self._output_mark(path).exists():
-                files.write_text(self._output_mark(path), "")
+            with suppress(OSError):  # Without the note, a later run may only compute again needlessly.
+                if by_user and len(self._outputs) < _MOST_MARKS and not self._output_mark(path).exists():
+                    files.write_text(self._output_mark(path), "")
 
     def _output_mark(self, path: str) -> Path:
         """Locate the cache's note that systems write this file, so that naming it makes it no input."""
@@ -260,7 +250,8 @@ class Tracer:
             return None
         if path.startswith(_OF_THE_MACHINE) and not callers.is_user():
             return None
-        if path in self._outputs:
+        # Some systems try whether their text is the name of a file, and no text may be stored.
+        if path in self._outputs or (len(spelled.split()) > _MOST_WORDS and not os.path.lexists(path)):
             return None
         name = self.inputs.name(spelled)
         self._names.setdefault(path, set()).add(name)
@@ -268,29 +259,14 @@ class Tracer:
 
     def _note_module(self, name: str) -> None:
         if name == "bench.systems":
-            self._record_once("package:keyphrase-bench")
+            self._ledger.record_once("package:keyphrase-bench")
         used = name not in self._preloaded or name in self._named_modules
         if not used:
             self._modules_seen.remove(name)  # Code that is imported later may yet name it.
         elif name.isidentifier() and name[0] != "_" and module_owner(sys.modules.get(name)) == "library":
             for distribution in distributions_of(name):
-                self._record_once(f"package:{distribution}")
-
-    def _record_once(self, name: str) -> None:
-        if name not in self._values:
-            self._record(name, self.inputs.value(name))
-
-    def _record(self, name: str, value: str) -> None:
-        if self._values.get(name) != value:
-            self._values[name] = value
-            self._log(name, value)
+                self._ledger.record_once(f"package:{distribution}")
 
     def _drop(self, name: str, *, rewritten: bool = False) -> None:
-        if self._values.pop(name, None):
-            self._log(name, None)
-            if rewritten and not self._vouched:
-                self._record(UNTRACED, f"reads and rewrites {name.rpartition('/')[2]}")
-
-    def _log(self, name: str, value: str | None) -> None:
-        for log in self._logs:
-            log.write(json.dumps([name, value]) + "\n")
+        if self._ledger.drop(name) and rewritten and not self._vouched:
+            self._ledger.record(UNTRACED, f"reads and rewrites {name.rpartition('/')[2]}")
