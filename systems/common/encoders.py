@@ -30,6 +30,14 @@ def load_config(folder: Path) -> Any:
     return transformers.AutoConfig.from_pretrained(folder)
 
 
+def load_encoder_config(folder: Path) -> Any:
+    """Load the configuration of a model that is one stack of layers, such as BERT or GPT-2."""
+    config = load_config(folder)
+    if config.is_encoder_decoder:
+        raise InputError(f"This system needs an encoder such as BERT, not a {config.model_type} model.")
+    return config
+
+
 def load_model(
     folder: Path,
     config: Any,

@@ -37,9 +37,7 @@ class AttentionReader:
     def __init__(
         self, folder: Path, device: str, *, layer: int | None, context: int, mixed_precision: bool
     ) -> None:
-        config, tokenizer = encoders.load_config(folder), encoders.load_tokenizer(folder)
-        if config.is_encoder_decoder:
-            raise InputError(f"A {config.model_type} model will not do. Set weights to one such as BERT.")
+        config, tokenizer = encoders.load_encoder_config(folder), encoders.load_tokenizer(folder)
         if layer and layer > config.num_hidden_layers:
             raise InputError(f"There is no layer {layer}: the model has {config.num_hidden_layers}.")
         config.num_hidden_layers = layer or config.num_hidden_layers

@@ -27,7 +27,7 @@ class SentenceEncoder:
     """Embeds documents and phrases as unit vectors, in float32."""
 
     def __init__(self, folder: Path, device: str) -> None:
-        config, tokenizer = encoders.load_config(folder), encoders.load_tokenizer(folder)
+        config, tokenizer = encoders.load_encoder_config(folder), encoders.load_tokenizer(folder)
         stated = _read(folder / "sentence_bert_config.json").get("max_seq_length")
         self.splitter = Splitter(tokenizer, stated or encoders.context_of(config, tokenizer))
         self._pools_first = _pools_first_piece(folder)

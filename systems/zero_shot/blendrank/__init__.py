@@ -20,18 +20,18 @@ if TYPE_CHECKING:
     from ..attention import AttentionReader
 
 COEFFICIENTS = {
-    "attention": 0.78,
-    "one_word_attention": 0.4,
-    "share": 2.3,
-    "cosine": 1.4,
-    "count": 0.5,
-    "fragment": -0.9,
-    "head": 0.3,
-    "lateness": -0.6,
-    "one_word": -0.8,
-    "extra_words": -0.5,
-    "letters": 0.6,
-    "acronym": 0.7,
+    "attention": 0.69,
+    "one_word_attention": 0.39,
+    "share": 2.07,
+    "cosine": 1.29,
+    "count": 0.84,
+    "fragment": -0.74,
+    "head": 0.53,
+    "lateness": -0.61,
+    "one_word": -1.12,
+    "extra_words": -0.47,
+    "letters": 0.59,
+    "acronym": 0.84,
 }
 """The weight of each feature, as benchmarks/zero_shot_tuning.py fits them on validation splits."""
 
