@@ -207,6 +207,11 @@ def test_damaged_notes_are_made_again_and_an_edited_large_split_is_noticed(large
     assert ids(train()) == ids(VALID[:30])
 
 
+def test_a_cache_that_cannot_be_written_only_costs_time(large):
+    Path("cache").write_text("A file stands where the folder should.")
+    assert learnt(large, find_card("kdd"), large=["kp20k"]) == ids(VALID)
+
+
 def test_no_system_learns_from_a_zero_shot_edition_and_it_changes_no_benchmark():
     def edition(records):
         return {"test": [{"doc": record["abstract"], "label": ["x"]} for record in records]}
