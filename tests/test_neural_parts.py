@@ -199,11 +199,6 @@ def test_a_phrase_is_a_b_and_the_is_after_it():
     assert found == [("g", 0.6), ("d", 0.3), ("b c", 0.15)]
 
 
-def test_a_tagged_phrase_ends_with_its_sentence():
-    found = tags.decode_bio(split_words("802.11 nets. Kelp"), np.array([2, 1, 1, 1, 1, 1]), np.ones(6))
-    assert found == [("802.11 nets.", 1.0)]
-
-
 @given(
     st.lists(st.tuples(st.integers(1, 3) | st.integers(1, 30), st.booleans()), max_size=60),
     st.integers(8, 20),

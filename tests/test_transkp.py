@@ -3,8 +3,10 @@
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
+from bench.systems.common.words import split_words
 from bench.systems.neural.batching import collate
 from bench.systems.neural.transkp import glove
 from bench.systems.neural.transkp.network import TransKpTagger
@@ -55,6 +57,13 @@ def test_a_step_sees_earlier_tags_but_never_its_own_or_later_ones(model):
     other[0, 10:] = 2
     changed = (model.scores_given(batch, gold) != model.scores_given(batch, other)).any(-1)[0]
     assert changed.nonzero()[0].item() == 11
+
+
+def test_a_phrase_ends_with_its_sentence_also_after_saving(model, tmp_path):
+    model.save(tmp_path)
+    tokens, found = split_words("802.11 nets. Kelp"), np.array([2, 1, 1, 1, 1, 1])
+    for tagger in (model, TransKpTagger.load(model.settings, tmp_path, "cpu")):
+        assert tagger.phrases(tokens, found, np.ones(6)) == [("802.11 nets", 1.0)]
 
 
 def embedding(system, word):

@@ -75,14 +75,16 @@ def decode_runs(tokens: Sequence[Token], tags: Ints, probabilities: NDArray[np.f
 
 
 def decode_bio(tokens: Sequence[Token], tags: Ints, probabilities: NDArray[np.float64]) -> list[Keyphrase]:
-    """Decode each B and the Is after it, within one sentence. It scores the mean probability of its tags."""
+    """Decode each B and the Is after it into a phrase, which scores the mean probability of its tags."""
     others = np.append(np.flatnonzero(tags != INSIDE), len(tags)).tolist()
-    found = []
-    for start, stop in pairwise(others):
-        if tags[start] == BEGIN:
-            stop = next((at + 1 for at in range(start, stop) if _ends_clause(tokens, at)), stop)
-            found.append((trim(tokens[start:stop]), float(probabilities[start:stop].mean())))
-    return rank(found)
+    spans = (span for span in pairwise(others) if tags[span[0]] == BEGIN)
+    return rank((trim(tokens[start:stop]), float(probabilities[start:stop].mean())) for start, stop in spans)
+
+
+def within_clauses(tokens: Sequence[Token], tags: Ints) -> Ints:
+    """Untag the marks that end a clause, a title or a paragraph, so that no phrase runs across one."""
+    ends = np.array([_ends_clause(tokens, at) for at in range(len(tags))], dtype=bool)
+    return np.where(ends, OUTSIDE, tags)
 
 
 def trim(phrase: Sequence[Token]) -> Sequence[Token]:

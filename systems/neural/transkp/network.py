@@ -14,6 +14,7 @@ from torch.nn import functional
 
 from bench import Keyphrase, Training
 from bench.core.system import Diagnostics
+from bench.io import files
 
 from ...common.words import Token
 from .. import tags
@@ -28,6 +29,7 @@ from .transformer import DecoderLayer, EncoderLayer
 from .vectors import read_vectors
 
 START = 3
+_DECODING = "decoding.json"
 _CACHE_BYTES = 2 << 30
 _LOSS_WEIGHTS = {tags.OUTSIDE: 0.13, tags.INSIDE: 1.0, tags.BEGIN: 0.78}
 
@@ -35,6 +37,8 @@ _LOSS_WEIGHTS = {tags.OUTSIDE: 0.13, tags.INSIDE: 1.0, tags.BEGIN: 0.78}
 class TransKpTagger(WordTagger):
     settings: TransKpSettings
     weights: Tensor
+    within_clauses = True
+    """False for a model saved by release 0.1.0, which keeps the decoding that it was validated with."""
 
     def __init__(
         self, settings: TransKpSettings, vocabulary: WordVocabulary, vector_size: int | None = None
@@ -78,7 +82,16 @@ class TransKpTagger(WordTagger):
     @classmethod
     def restore(cls, settings: TransKpSettings, folder: Path) -> Self:
         with safe_open(folder / WEIGHTS, framework="pt") as stored:
-            return cls(settings, WordVocabulary.load(folder), stored.get_slice("words.weight").get_shape()[1])
+            model = cls(
+                settings, WordVocabulary.load(folder), stored.get_slice("words.weight").get_shape()[1]
+            )
+        decoding = folder / _DECODING
+        model.within_clauses = decoding.exists() and files.read_json(decoding)["within_clauses"]
+        return model
+
+    def save(self, folder: Path) -> None:
+        super().save(folder)
+        files.write_json(folder / _DECODING, {"within_clauses": self.within_clauses})
 
     @property
     def batch_pieces(self) -> int:
@@ -92,6 +105,8 @@ class TransKpTagger(WordTagger):
     def phrases(
         self, tokens: Sequence[Token], found: Ints, probabilities: NDArray[np.float64]
     ) -> list[Keyphrase]:
+        if self.within_clauses:
+            found = tags.within_clauses(tokens, found)
         return tags.decode_bio(tokens, found, probabilities)
 
     def scores_given(self, batch: Batch, known: Tensor) -> Tensor:
