@@ -1,8 +1,8 @@
 """`bench extract` on two cores against one, and its peak memory as the collection grows.
 
-    BENCH_DATA_DIR=DATA python benchmarks/extraction.py [cores] [memory]
+    BENCH_DATA_DIR=DATA python benchmarks/extraction.py [memory] [SYSTEM ...]
 
-Two cores have to be at least 1.7 times as fast as one. Each part takes a few minutes.
+Two cores have to be at least 1.7 times as fast as one. Each system takes under two minutes.
 """
 
 import sys
@@ -11,17 +11,19 @@ from pathlib import Path
 
 from measuring import command, show, write_abstracts
 
-# Each collection keeps one core busy for about half a minute, so that starting up counts for little.
-_COLLECTIONS = {"singlerank": 40_000, "tfidf": 25_000, "rakun": 20_000, "yake": 4_000}
+# Each collection keeps one core busy for about a minute. Each worker spends a few seconds on its libraries
+# and its caches of words, so a much smaller collection gains less.
+_COLLECTIONS = {"singlerank": 100_000, "tfidf": 100_000, "rakun": 40_000, "yake": 8_000}
 
 
 def _extract(folder, system, data, jobs):
     return command(folder, f"extract --system {system} --jobs {jobs} --out phrases.jsonl --force", data)
 
 
-def cores(options, folder):
+def cores(options, folder, systems=tuple(_COLLECTIONS)):
     rows = []
-    for system, count in _COLLECTIONS.items():
+    for system in systems:
+        count = _COLLECTIONS.get(system, 50_000)
         data = write_abstracts(folder / "abstracts.jsonl", count)
         one, two = (_extract(folder, system, data, jobs).seconds for jobs in (1, 2))
         rows.append([f"`{system}`", f"{count:,}", f"{one:.1f}", f"{two:.1f}", f"{one / two:.2f}×"])
@@ -38,6 +40,9 @@ def memory(options, folder):
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["cores", "memory"]:
-        with tempfile.TemporaryDirectory() as scratch:
-            {"cores": cores, "memory": memory}[part](None, Path(scratch))
+    parts = sys.argv[1:] or ["memory", *_COLLECTIONS]
+    with tempfile.TemporaryDirectory() as scratch:
+        if "memory" in parts:
+            memory(None, Path(scratch))
+        if named := [part for part in parts if part != "memory"]:
+            cores(None, Path(scratch), named)

@@ -1,7 +1,7 @@
 """The work on one batch of documents, in which a fault on one document costs only that one."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
@@ -71,12 +71,11 @@ class Extract:
     offsets: bool
 
     def __call__(self, system: System, batch: Batch, timeout: float | None) -> list[Extraction]:
-        items = [item for item in batch if isinstance(item, Item)]
-        together = self._attempt(system, items, timeout) if system.works_in_batches and items[1:] else ""
-        if isinstance(together, str):
-            alone = ((item, self._attempt(system, [item], timeout)) for item in items)
-            together = [self.failed(item, own) if isinstance(own, str) else own[0] for item, own in alone]
-        rows = iter(together)
+        items, together = [item for item in batch if isinstance(item, Item)], None
+        if system.works_in_batches and len(items) > 1:
+            with suppress(faults.Overdue), _deadline(timeout, items):
+                together = self._attempt(system, items)
+        rows = iter(together if isinstance(together, list) else self._one_by_one(system, items, timeout))
         return [next(rows) if isinstance(item, Item) else self.failed(item, "") for item in batch]
 
     def failed(self, item: Item | BadRecord, error: str) -> Extraction:
@@ -84,20 +83,34 @@ class Extract:
             return Extraction(item.id, error=str(item))
         return Extraction(item.document.id, error=error)
 
-    def _attempt(
-        self, system: System, items: Sequence[Item], timeout: float | None
-    ) -> list[Extraction] | str:
+    def _one_by_one(self, system: System, items: Sequence[Item], timeout: float | None) -> list[Extraction]:
+        """Setting a deadline takes as long as a quick system's document, so documents share one.
+
+        A document has failed only if it passes a deadline that it had to itself.
+        """
+        rows: list[Extraction] = []
+        while (first := len(rows)) < len(items):
+            try:
+                with _deadline(timeout, items[first : first + 1]):
+                    for item in items[first:]:
+                        own = self._attempt(system, [item])
+                        rows.append(self.failed(item, own) if isinstance(own, str) else own[0])
+            except faults.Overdue as error:
+                if len(rows) == first:
+                    rows.append(self.failed(items[first], faults.describe(error, ())))
+        return rows
+
+    def _attempt(self, system: System, items: Sequence[Item]) -> list[Extraction] | str:
         """Return the items' rows, or a description of the error."""
         try:
-            with _deadline(timeout, items):
-                found = system.extract_batch([item.document for item in items], self.k)
+            found = system.extract_batch([item.document for item in items], self.k)
             return [
                 Extraction(item.document.id, self._placed(phrases, item, system.language))
                 for item, phrases in zip(items, found, strict=True)
             ]
         except UnavailableError:
             raise
-        except (Exception, SystemExit, faults.Overdue) as error:
+        except (Exception, SystemExit) as error:
             if isinstance(error, InputError) and error.args == system.untrained().args:
                 raise
             return faults.describe(error, secrets_of(system.settings))
