@@ -175,6 +175,8 @@ def test_refusals_give_no_phrases_and_are_counted(endpoint):
         "kelp forests\nsea otters\nI/O",
         "kelp forests; sea otters; I/O.",
         "Keyphrases: kelp forests, sea otters, and I/O",
+        'The main keywords of this text are "kelp forests," "sea otters," and "I/O."',
+        "The keyphrases are kelp forests, sea otters, and I/O.",
         "**Keywords:** kelp forests,sea otters,I/O",
         "Sure! Here are the keyphrases:\n\n1. Kelp forests\n2) sea otters\n3. I/O\n\nHope it helps, Jo.",
         "Sure, I can do that.\nkelp forests\nsea otters\nI/O\nLet me know if you need more, or fewer.",

@@ -40,6 +40,8 @@ class ZeroShotRanker(Ranker, Generic[Model]):
     """The model's files that it reads besides the configuration, the tokeniser and the weights."""
     passes: ClassVar[float] = 1.0
     """Roughly how many times it runs the whole model over a text's pieces, for the estimate of its cost."""
+    words_read: ClassVar[int | None] = None
+    """Roughly the most words of a text that it reads in a run, for the same estimate."""
 
     _loaded: tuple[str, Model] | None = None
 
@@ -71,7 +73,7 @@ class ZeroShotRanker(Ranker, Generic[Model]):
         hub.fetch(self.settings.weights, self.model_files)
 
     def estimate_cost(self, workload: Workload) -> Cost | None:
-        weights, words = self.settings.weights, workload.test.words
+        weights, words = self.settings.weights, workload.test.at_most(words_each=self.words_read).words
         if not (parameters := _PARAMETERS.get(hub.name_of(weights))):
             return None
         work = Work(words / _WORDS_PER_SECOND, 2 * parameters * self.passes * 1.3 * words)

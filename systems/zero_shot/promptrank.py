@@ -36,7 +36,7 @@ class PromptRankSettings(ZeroShotSettings):
     """The power of a candidate's number of pieces that divides its log-probability (the paper's alpha)."""
     position_factor: NonNegativeFloat = 1.2e8
     """The higher it is, the less a candidate's position matters (the paper's gamma)."""
-    context: int = Field(default=512, ge=16)
+    context: int = Field(default=512, ge=16, le=4096)
     """The most pieces that the encoder reads at once."""
     mixed_precision: bool = True
     """Whether to compute in bfloat16 where the device has it natively."""
@@ -48,6 +48,7 @@ class PromptRank(ZeroShotRanker["PromptScorer"]):
     settings: PromptRankSettings = PromptRankSettings(candidates="noun-phrases")
     profiles = {"paper": {}, "cpu": {}, "smoke": {"weights": T5_SMALL}}
     passes = 0.5
+    words_read = _WORDS
     version = 1
 
     def load_model(self, folder: Path) -> "PromptScorer":

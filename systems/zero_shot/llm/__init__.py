@@ -69,6 +69,7 @@ class Llm(System):
 
     settings: LlmSettings = LlmSettings()
     in_all = False
+    imports = ("openai",)
     generates = True
     threaded = True  # One worker asks for all of a run, so the limits on its requests hold.
     version = 1

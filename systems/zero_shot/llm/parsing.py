@@ -13,8 +13,11 @@ _STRING = re.compile(r'"((?:[^"\\\n]|\\.)*)"(?!\s*:)')
 _ITEM = re.compile(r"(?:[-*•–+]\s+|•|\**\(?\d{1,3}(?:[.:](?!\d)|\)|\s-\s)\s*)(.*)")
 _NEXT_NUMBER = re.compile(r"[,;]?\s+\d{1,3}[.)]\s+")
 _GLOSS = re.compile(r"(?::\**|\s[-–—]|(?<=\*\*)\s*[(–—])(?:\s|(?<=[(–—])).*")
-_LABEL = re.compile(r"(?i)[^:;]*\b(?:key ?(?:phrase|word|term)s?|answer|output)\b[^:;]*:\**\s*")
-_COMMA = re.compile(r",\s+(?:and\s+)?(?![^(]*\))|(?<=[^\W\d]),(?![^(]*\))|[，、]")
+_LABEL = re.compile(
+    r"(?i)[^:;]*\b(?:key ?(?:phrase|word|term)s?|answer|output)\b[^:;]*:\**\s*"
+    r"|the\b[^:;,]*\bkey ?(?:phrase|word|term)s\b[^:;,]*\b(?:are|include)\s+"
+)
+_COMMA = re.compile(r',["”]?\s+(?:and\s+)?(?![^(]*\))|(?<=[^\W\d]),(?![^(]*\))|[，、]')
 _OPENING = re.compile(
     r"(?i)\W*(?:(?:sure|certainly|okay|ok|of course|absolutely|sorry|unfortunately)[,.!]|note:"
     r"|(?:here|i|let me|these|this|hope|please|feel free|if you|would you|as an ai)[ '’])"
