@@ -25,7 +25,7 @@ SYSTEMS = {
     "tntkid": (1_000, {"lm_pieces": 2 * 2_048}),
     "tntkid-lm-rnn": (1_000, {"lm_pieces": 2 * 2_048}),
     "gpt2-bilstm-crf": (1_000, {}),
-    "spanrank": (1_600, {"first_epochs": 0, "batch_size": 2}),  # Such a batch is divided into its documents.
+    "spanrank": (1_600, {"first_epochs": 0, "batch_size": 2}),  # Each document is a part by itself.
     "transkp": (1_000, {}),
     "bilstm-crf": (1_000, {}),
     "catseqd": (800, {"longest": 4}),  # Beam search needs no more memory for later words.

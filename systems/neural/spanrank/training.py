@@ -111,7 +111,10 @@ def _objective(
         )
 
     def parts(indices: Ints) -> list[tuple[Ints, float]]:
-        divided = batches_within(lengths[indices].tolist(), _TRAINING_PIECES)
+        # A long document's last window is padded to the length of its others.
+        own, context = lengths[indices], settings.context
+        padded = np.where(own > context, -(-own // context) * context, own)
+        divided = batches_within(padded.tolist(), _TRAINING_PIECES)
         return [(indices[sorted(part)], len(part) / len(indices)) for part in divided]
 
     def loss(indices: Ints, _: np.random.Generator) -> Tensor:
