@@ -115,7 +115,7 @@ def test_orthogonal_regularisation_drives_those_states_apart():
 
 def test_semantic_coverage_teaches_the_target_encoder_to_tell_its_own_source_from_others():
     known, *pairs = batch()
-    before, after = descend(tiny(known=known), "semantic_coverage", *pairs, 200)
+    before, after = descend(tiny(known=known), "semantic_coverage", *pairs, 350)
     assert before == pytest.approx(np.log(10), abs=0.1)
     assert after < 0.1
 

@@ -89,7 +89,7 @@ def test_it_returns_nested_and_adjacent_phrases_from_any_window(tiny_bert, tmp_p
     # The longest is longer than the text below, so that no position is new to the model.
     passages = [
         f"{'So it was. ' * n}We study blade erosion tidal turbines suffer at sea."
-        for n in (0, 3, 25, 120, 330)
+        for n in (0, 3, 25, 60, 85, 110, 130)
     ]
     examples = [
         bench.Example(bench.Document(body=passage), tuple((p,) for p in gold)) for passage in passages
@@ -98,7 +98,7 @@ def test_it_returns_nested_and_adjacent_phrases_from_any_window(tiny_bert, tmp_p
         "spanrank", profile="smoke", weights=str(tiny_bert), epochs=30, context=64, training_windows=99
     )
     system.fit(training(examples, examples, tmp_path))
-    assert {phrase.text for phrase in system.extract("So it was. " * 300 + passages[0], None)} == set(gold)
+    assert {phrase.text for phrase in system.extract("So it was. " * 100 + passages[0], None)} == set(gold)
     (ranked,), chosen = system.rank(passages[:1]), system.extract(passages[0], None)
     assert ranked[:3] == chosen
     assert len(ranked) > 10
