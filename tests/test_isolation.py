@@ -1,5 +1,6 @@
 """Every outside system, and each of its folds and seeds, starts from a clean state and a seeded one."""
 
+import os
 import random
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from helpers import (
 )
 
 import bench
+from bench.core.registry import find_class
 
 
 def with_helper(folder, word, *, lazily):
@@ -143,3 +145,100 @@ def test_a_model_is_saved_under_the_home_folder_and_through_a_link(monkeypatch, 
         True,
         False,
     ]
+
+
+def test_a_plug_ins_environment_and_working_folder_are_its_own():
+    header = "os.environ.setdefault('MODEL', {!r}); os.chdir(os.path.dirname(__file__))"
+    body = "def extract(self, doc, k): return [os.environ['MODEL'] + ' ' + os.path.basename(os.getcwd())]"
+    systems, here = [], Path.cwd()
+    for name in ("kelp", "reef"):
+        Path(name).mkdir()
+        systems.append(write_system(body, name.capitalize(), f"{name}/mine.py", header.format(name)))
+    results = bench.run(systems, write_lines("own.jsonl", demo_records("test")), limit=1, reports=None)
+    assert [phrases_of(result) for result in results] == [[["kelp kelp"]], [["reef reef"]]]
+    assert [bench.load_system(system).extract("text")[0].text for system in systems] == [
+        "kelp kelp",
+        "reef reef",
+    ]
+    assert (Path.cwd(), "MODEL" in os.environ, Path("results").exists()) == (here, False, True)
+
+
+def test_a_plug_in_is_imported_as_python_would_import_it():
+    """It is in a package, has a fork of a library beside it, and starts a pool on a function of its own."""
+    for name in ("pack/__init__.py", "pack/near.py", "pack/far.py", "tabulate/__init__.py"):
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text(f"WORD = {Path(name).parent.name + Path(name).stem.strip('_')!r}")
+    header = "import multiprocessing, tabulate\nfrom . import near\nfrom pack import far"
+    header += "\ndef same(word): return word"
+    body = """
+    def extract(self, doc, k):
+        with multiprocessing.Pool(1) as pool:
+            return pool.map(same, [near.WORD, far.WORD, tabulate.WORD])
+    """
+    (result,) = bench.run(
+        write_system(body, path="pack/mine.py", header=header), "demo", limit=1, reports=None
+    )
+    assert phrases_of(result) == [["packnear", "packfar", "tabulateinit"]]
+
+
+def test_a_file_named_after_the_library_that_it_wraps_gets_the_library():
+    body = "def extract(self, doc, k): return [yake.KeywordExtractor.__name__]"
+    assert (
+        bench.load_system(write_system(body, path="yake.py", header="import yake")).extract("text")[0].text
+        == "KeywordExtractor"
+    )
+
+
+def test_a_model_that_pickles_a_plug_ins_class_opens_after_the_project_has_moved():
+    body = """
+    def extract(self, doc, k): return [self.state.word]
+    def save_state(self, folder): (folder / "state").write_bytes(pickle.dumps(State()))
+    def load_state(self, folder): self.state = pickle.loads((folder / "state").read_bytes())
+    """
+    Path("project").mkdir()
+    bench.load_system(
+        write_system(body, path="project/mine.py", header="import pickle\nclass State: word = 'kelp'")
+    ).save("model")
+    Path("project").rename("moved")
+    assert bench.load_system("moved/mine.py:Mine", model="model").extract("text")[0].text == "kelp"
+
+
+@pytest.mark.parametrize("name", ["textrank", "rakun"])
+def test_a_subclass_of_a_built_in_system_is_run_through_its_own_extract(name):
+    class Reversed(find_class(name)):
+        def extract(self, doc, k):
+            return super().extract(doc, k)[::-1]
+
+    plain, changed = bench.run([name, Reversed], "demo", limit=3, reports=None)
+    assert phrases_of(changed) == [own[::-1] for own in phrases_of(plain)]
+
+
+def test_an_override_of_extract_is_not_bypassed_by_a_built_in_batch():
+    class Marked(find_class("bilstm-crf")):
+        def phrases(self, passages):
+            return [[bench.Keyphrase("kelp", 1.0)] for _ in passages]
+
+        def extract(self, doc, k):
+            return [f"{phrase.text} forest" for phrase in super().extract(doc, k)]
+
+    system, document = Marked(), bench.Document(body="text")
+    found = [
+        system.extract(document),
+        *system.extract_batch([document]),
+        system.rank_batch([document], None)[0].phrases,
+    ]
+    assert [[phrase.text for phrase in own] for own in found] == [["kelp forest"]] * 3
+
+
+def test_fitting_a_class_here_leaves_nothing_in_it_for_a_run():
+    class Gathers(bench.System):
+        seen = []
+
+        def fit(self, training):
+            self.seen.append(1)
+
+        def extract(self, doc, k):
+            return [f"fit {len(self.seen)}"]
+
+    assert bench.load_system(Gathers, trained_on="demo").extract("text")[0].text == "fit 1"
+    assert phrases_of(bench.run(Gathers, "demo", limit=1, reports=None)[0]) == [["fit 1"]]

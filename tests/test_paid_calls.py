@@ -160,6 +160,31 @@ def test_secrets_are_told_from_ordinary_settings_by_name(secret, ordinary, value
     }
 
 
-def test_a_setting_that_is_merely_called_key_still_tells_systems_apart():
-    settings = {"key": "title", "token": "word", "groq_key": "gsk_0123456789abcdef"}
-    assert without_secrets(settings) == {"key": "title", "token": "word"}
+def test_a_setting_that_only_may_be_a_secret_is_hidden_but_still_tells_systems_apart():
+    header = "class Own(bench.Settings):\n    key: str = ''\n    model_key: str = ''"
+    system = write_system(
+        "settings = Own()\ndef extract(self, doc, k): return [self.settings.key[:4]]", header=header
+    )
+    found = [
+        bench.run(f"{system}[key={key},model_key=gpt-4o-2024-08-06]", "demo", limit=1, reports=None)[0]
+        for key in ("kelp-hush-hush", "reef-hush-hush")
+    ]
+    assert [phrases_of(result) for result in found] == [[["kelp"]], [["reef"]]]
+    assert found[0].system == "Mine[model_key=gpt-4o-2024-08-06]"
+    assert b"hush" not in stored_bytes("results")
+
+
+def test_a_key_that_no_setting_holds_is_hidden_in_an_error_too():
+    system = write_system(
+        "def extract(self, doc, k): raise OSError('GET https://host/?apikey=hush as sk-hush0123456789')"
+    )
+    assert bench.run(system, "demo", limit=1, reports=None)[0].reason.endswith("?apikey=*** as ***")
+
+
+def test_a_ranker_that_fails_when_asked_for_more_keeps_its_own_list():
+    (result,) = bench.run(
+        write_system("def extract(self, doc, k): return doc.body.split()[: k // (k == 10)]"),
+        "demo",
+        reports=None,
+    )
+    assert (result.status, result.scores["R@10"] > 0, "F1@15" in result.unavailable) == ("ok", True, True)

@@ -60,10 +60,12 @@ FILES = "class Files(bench.Settings):\n    files: list[pathlib.Path] = [pathlib.
         (write_file, "", "open('da' + 'ta/%s.txt' % 'word'.lower()).read()"),
         (write_file, "WORD = pathlib.Path('data', 'word.txt').absolute().read_text()", "WORD"),
         (write_file, NATIVE, "native(pathlib.Path('data') / 'word.txt')"),
+        (write_file, NATIVE, "native('data' + os.sep + 'WORD.TXT'.lower())"),
         (write_file, FILES, "self.settings.files[0].read_text()"),
         (write_module, "import sys; sys.path.insert(0, os.path.abspath('src')); import core", "core.WORD"),
         (write_module, "import runpy", "runpy.run_path('src/core.py')['WORD']"),
         (write_name, "", "os.listdir('data')[0]"),
+        (write_name, "", "next(pathlib.Path('data').glob('[kr]*')).name"),
         (write_marker, "", "'reef' if os.path.exists('data/' + 'REEF'.lower()) else 'kelp'"),
         (
             write_database,
@@ -71,7 +73,19 @@ FILES = "class Files(bench.Settings):\n    files: list[pathlib.Path] = [pathlib.
             "sqlite3.connect('data/words.db').execute('select * from words').fetchone()[0]",
         ),
     ],
-    ids=["opened", "at import", "compiled code", "paths", "src", "run", "listing", "marker", "sqlite"],
+    ids=[
+        "opened",
+        "at import",
+        "compiled code",
+        "named folder",
+        "paths",
+        "src",
+        "run",
+        "listing",
+        "glob",
+        "marker",
+        "sqlite",
+    ],
 )
 def test_a_changed_input_is_computed_again_and_undoing_the_change_is_free(write, header, word, tmp_path):
     for folder in ("data", "src", "exp"):
@@ -165,7 +179,7 @@ def test_what_cannot_be_checked_is_computed_again_unless_the_system_declares_a_v
 
 
 SWEEP = """
-import gzip, json, re, sys, bench, imported, options
+import gzip, json, re, sys, numpy, bench, imported, options
 
 class Settings(bench.Settings):
     n: int = 1
@@ -179,7 +193,8 @@ class Script(bench.System):
 
 seen = []
 for WORD in sys.argv[1:]:
-    options.CHOICE["word"], imported.Imported.word = WORD, WORD
+    options.CHOICE["word"], imported.Imported.words, imported.LETTERS = WORD, [WORD], numpy.array([WORD])
+    imported.spell = lambda *parts: " ".join(parts)
     for result in bench.run([Script, imported.Imported], "demo", limit=1, reports=None):
         seen.append([json.load(gzip.open(result.predictions))["keyphrases"], result.reused])
 print(json.dumps(seen))
@@ -189,11 +204,16 @@ print(json.dumps(seen))
 def test_the_globals_and_attributes_that_a_script_sets_are_used_and_keyed():
     Path("options.py").write_text("import time\nSTARTED = time.time()\nCHOICE = {'word': 'none'}")
     body = """
-    word = "none"
+    words = ["none"]
     def extract(self, doc, k):
-        with LOCK: return [self.word + " " + options.CHOICE["word"]]
+        with LOCK: return [spell(self.words[0], options.CHOICE["word"], LETTERS[0])]
     """
-    write_system(body, "Imported", "imported.py", "import options, threading\nLOCK = threading.Lock()")
+    write_system(
+        body,
+        "Imported",
+        "imported.py",
+        "import options, threading\nLOCK, LETTERS, spell = threading.Lock(), None, max",
+    )
     Path("sweep.py").write_text(SWEEP)
 
     def sweep(*words):
@@ -203,11 +223,11 @@ def test_the_globals_and_attributes_that_a_script_sets_are_used_and_keyed():
 
     assert sweep("kelp", "reef") == [
         [["kelp"], False],
-        [["kelp kelp"], False],
+        [["kelp kelp kelp"], False],
         [["reef"], False],
-        [["reef reef"], False],
+        [["reef reef reef"], False],
     ]
-    assert sweep("kelp") == [[["kelp"], True], [["kelp kelp"], True]]
+    assert sweep("kelp") == [[["kelp"], True], [["kelp kelp kelp"], True]]
 
 
 def test_a_new_revision_of_a_pretrained_model_is_recorded_and_computed_again(monkeypatch):
@@ -230,3 +250,62 @@ def test_a_text_that_a_system_tries_as_a_path_is_not_stored_and_a_cache_is_not_n
     body = "def extract(self, doc, k): return [str(os.path.exists(doc.title) or os.path.isfile(doc.text))]"
     assert [run(write_system(body)) for _ in range(2)] == [("False", False), ("False", True)]
     assert demo_records("test")[0]["title"].encode() not in stored_bytes("results")
+
+
+def test_what_cannot_change_an_answer_costs_no_work():
+    Path("config.py").write_text("OUTPUT = 'scores.csv'")
+    body = """
+    def extract(self, doc, k):
+        return [open(".env").read().split()[0], *map(str, pathlib.Path().glob("prompt*.txt"))]
+    """
+    system, seen = write_system(body, header="import config"), []
+    for key in ("first", "second"):
+        Path(".env").write_text(f"MODEL=kelp\nAPI_KEY={key}")
+        Path("scores.csv").write_text(key)
+        Path(f"{key}.md").touch()
+        seen.append(run(system)[1])
+    Path(".env").write_text("MODEL=reef\nAPI_KEY=second")
+    assert [*seen, run(system)] == [False, True, ("MODEL=reef", False)]
+
+
+def test_a_system_that_keeps_its_own_answers_stays_one_version():
+    body = """
+    version = 1
+    def extract(self, doc, k):
+        if not os.path.exists("kept.json"):
+            json.dump(["kelp"], open("kept.json", "w"))
+        return json.load(open("kept.json"))
+    """
+    bench.run(write_system(body), "demo", seeds=[0, 1, 2], limit=1, jobs=1, reports=None)
+    assert [(result.system, result.seed) for result in bench.report(reports=None)] == [
+        ("Mine", n) for n in range(3)
+    ]
+
+
+@pytest.mark.parametrize("how", ["inside the cache", "linked folder", "wrapped system"])
+def test_inputs_that_are_reached_indirectly_count_too(how, monkeypatch, tmp_path):
+    Path("data").mkdir()
+    Path("outer").mkdir()
+    Path("outer/link").symlink_to(tmp_path / "data")
+    learner = """
+    def fit(self, training): self.word = open("DATA/WORD.TXT".lower()).read()
+    def extract(self, doc, k): return [self.word]
+    def save_state(self, folder): (folder / "w").write_text(self.word)
+    def load_state(self, folder): self.word = (folder / "w").read_text()
+    """
+    system, seen = write_system(learner, "Inner", "inner.py"), []
+    if how == "inside the cache":
+        monkeypatch.setenv("BENCH_CACHE_DIR", str(tmp_path))
+    elif how == "linked folder":
+        header = "class Own(bench.Settings):\n    folder: pathlib.Path = pathlib.Path('outer')"
+        body = "def extract(self, doc, k): return [(self.settings.folder / 'link/word.txt').read_text()]"
+        body += "\nsettings = Own()"
+        system = write_system(body, header=header)
+    else:
+        system = write_system(
+            f"def extract(self, doc, k): return bench.load_system({system!r}, trained_on='demo').extract(doc)"
+        )
+    for word in ("kelp", "reef"):
+        write_file(word)
+        seen.append(run(system))
+    assert seen == [("kelp", False), ("reef", False)]

@@ -1,5 +1,6 @@
 """Loading a system, trained or not, for use on your own texts."""
 
+import copy
 import uuid
 from collections import deque
 from collections.abc import Mapping
@@ -22,6 +23,7 @@ from bench.io.cache import Cache, default_root
 from bench.running import identity, request
 from bench.running.fitting import TrainingJob
 from bench.running.outside.code import Code, is_built_in
+from bench.running.outside.tracing import Tracer
 from bench.running.run import check_seeds
 from bench.running.seeding import seeded
 from bench.running.tasks import Task
@@ -68,7 +70,10 @@ def load_system(
     check_seeds([seed])
     for name in more_settings.keys() & (settings or {}).keys():
         raise InputError(f"The setting {name} is given twice. Keep one of them.")
-    recipe = request.changed(_recipe(system, model, profile, device), {**(settings or {}), **more_settings})
+    with seeded(seed):  # Importing a user's file may draw random numbers.
+        recipe = request.changed(
+            _recipe(system, model, profile, device), {**(settings or {}), **more_settings}
+        )
     if recipe.trained_on and trained_on:
         raise InputError("The dataset to learn from is given twice. Keep one of them.")
     dataset = trained_on or recipe.trained_on
@@ -96,9 +101,8 @@ def load_system(
     if card and loaded.learns_from:
         cache, own_corpora = Cache(default_root()), request.resolve_corpora(corpora or {}, [card])
         loader = DatasetLoader(data_dir, cache=cache)
-        learning, domain, _ = load_training_data(
-            loader, card, replace(loaded.learns_from, afterwards=()), own_corpora
-        )
+        wanted = replace(loaded.learns_from, afterwards=())
+        learning, domain, _ = load_training_data(loader, card, wanted, own_corpora, tested=False)
         fingerprint = identity.fingerprint(recipe, loaded, code, cache)
         job = TrainingJob.of(fingerprint, learning.whole(seed) if learning else NO_FOLD, domain, seed)
         _fit(loaded, recipe, code, job, cache)
@@ -126,7 +130,7 @@ def _fit(system: System, recipe: Recipe, code: Code | None, job: TrainingJob, ca
     """Fit a system so that no state of this process reaches a model that runs will use."""
     if is_built_in(type(system)):
         job.fit(system, cache)
-    elif code and system.can_save:
+    elif code and system.can_save and not Tracer.running:
         machine = Machine(cpu_count(only_physical_cores=True), [system.device])
         task = Task(0, system.name, recipe, code, job.seed, cache, job)
         for _, outcome in list(machine.perform(deque([task]), system.threaded)):
@@ -134,6 +138,13 @@ def _fit(system: System, recipe: Recipe, code: Code | None, job: TrainingJob, ca
                 raise outcome
         load_saved_state(system, job.model_folder(cache))
     else:
+        for name in dir(type(system)):  # What `fit` gathers must not stay in the class, which a run may get.
+            if (
+                not name.startswith("__")
+                and name not in vars(system)
+                and type(getattr(type(system), name, None)) in (list, dict, set)
+            ):
+                setattr(system, name, copy.copy(getattr(system, name)))
         private = replace(job, key=uuid.uuid4().hex)
         private.fit(system, cache)
         private.discard(cache)

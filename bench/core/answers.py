@@ -17,6 +17,8 @@ class Ranking(NamedTuple):
 
     phrases: list[Keyphrase]
     chosen: int
+    cut: bool = False
+    """Whether the system failed when asked for more than its own list, so that the rest is not known."""
 
     @classmethod
     def of(cls, own: Sequence[Keyphrase], longer: Iterable[Keyphrase], language: str) -> "Ranking":
@@ -54,7 +56,7 @@ def prediction_line(document: Document, ranking: Ranking, language: str) -> dict
     }
     if len(phrases) > chosen:
         line |= {"ranking": phrases, "ranking_present": present}
-    return line
+    return line | {"cut": True} if ranking.cut else line
 
 
 def _keyphrase(item: object, rank: int) -> Keyphrase:

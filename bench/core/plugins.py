@@ -2,9 +2,11 @@
 
 import functools
 import inspect
+import os
 import sys
 import threading
 from collections.abc import Callable, Sequence
+from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
@@ -23,30 +25,46 @@ _lock = threading.RLock()
 class Plugin:
     """A user's file, and the modules that it imports from its folder or from folders that it adds.
 
-    Used as a context, it puts those modules in `sys.modules`, and afterwards restores what was there. It is
-    also the import finder for them.
+    Used as a context, it gives the process its modules, path, environment and working folder, as if the file
+    had been run as a script, and afterwards restores the caller's. It is also its modules' import finder.
     """
+
+    module: ModuleType
 
     def __init__(self, file: Path) -> None:
         self.file = file
-        self.module = ModuleType(f"bench_user_{files.digest(str(file))}")
         self.sources: dict[str, bytes] = {}
-        self._folders = [str(file.parent)]
-        self._names = {path.name.removesuffix(".py") for path in file.parent.iterdir()}
+        parts, root = [file.stem], file.parent
+        while (root / "__init__.py").is_file() and root.name.isidentifier():
+            parts, root = [root.name, *parts], root.parent
+        self._name = ".".join(parts)
+        self._folders = list(dict.fromkeys(map(str, (file.parent, root))))
+        self._names = {
+            path.name.removesuffix(".py") for folder in {file.parent, root} for path in folder.iterdir()
+        }
         """The top-level names that it may provide."""
         self._modules: dict[str, ModuleType] = {}
-        self._displaced: dict[str, ModuleType] = {}
-        self._callers_path: list[str] = []
+        self._variables: dict[str, str] = {}
+        self._working_folder: str | None = None
         self._depth = 0
         self._adapted: set[type] = set()
 
     def load(self) -> None:
-        self.module.__file__ = str(self.file)
+        """Import the file under its own name, so that its pickles and child processes can find it again."""
+        private = f"bench_user_{files.digest(str(self.file))}"
+        top = self._name.partition(".")[0]
         with self:
-            exec(self.compile(str(self.file)), vars(self.module))
+            if top not in sys.modules and "." not in self.file.stem and self._find(top):
+                self.module = import_module(self._name)
+            else:  # It has the name of a library, which it probably wraps.
+                self.module = sys.modules[private] = ModuleType(private)
+                self.module.__file__ = str(self.file)
+                exec(self.compile(str(self.file)), vars(self.module))
+            # Models that release 0.1.0 pickled know the module by its private name.
+            self._modules[private] = sys.modules[private] = self.module
 
     def adapt(self, cls: type) -> None:
-        """Let the methods of one of its classes import the plug-in's modules whenever they are called."""
+        """Let the methods of one of its classes run in this context whenever they are called."""
         for own in set(cls.__mro__) - self._adapted:
             self._adapted.add(own)
             for name, method in list(vars(own).items()):
@@ -68,20 +86,14 @@ class Plugin:
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
         if path is None:
-            spec = PathFinder.find_spec(name)
-            if name in sys.stdlib_module_names or (spec and spec.origin and owner(spec.origin) == "library"):
-                return None
-            spec = PathFinder.find_spec(name, self._own_folders())
+            spec = self._find(name)
         else:
             spec = PathFinder.find_spec(name, path) if name.rpartition(".")[0] in self._modules else None
-        if spec is None or (spec.origin and owner(spec.origin) != "user"):
-            return None
-        if spec.origin is None and path is None and any(_finds_package(f, name) for f in sys.meta_path):
-            return None  # A bare folder, such as `data`, hides no real package.
-        if isinstance(spec.loader, SourceFileLoader):
-            spec.loader = _Loader(name, spec.loader.path, self)
-        self._names.add(name.partition(".")[0])
-        self._modules[name] = ModuleType(name)  # Replaced by the real one when the context ends.
+        if spec:
+            if isinstance(spec.loader, SourceFileLoader):
+                spec.loader = _Loader(name, spec.loader.path, self)
+            self._names.add(name.partition(".")[0])
+            self._modules[name] = ModuleType(name)  # Replaced by the real one when the context ends.
         return spec
 
     def __enter__(self) -> None:
@@ -89,38 +101,57 @@ class Plugin:
             self._depth += 1
             if self._depth > 1:
                 return
-            clashes = {n for n in self._names if n in sys.modules and self._would_replace(sys.modules[n])}
+            self._callers = list(sys.path), dict(os.environ), str(Path.cwd())
+            clashes = {name for name in self._names & sys.modules.keys() if self._would_replace(name)}
             names = [name for name in sys.modules if name.partition(".")[0] in clashes] if clashes else []
             self._displaced = {name: sys.modules.pop(name) for name in names}
-            sys.modules.update(self._modules | {self.module.__name__: self.module})
-            self._callers_path = list(sys.path)
+            sys.modules.update(self._modules)
             sys.path += [folder for folder in self._folders if folder not in sys.path]
             sys.meta_path.insert(0, self)
+            os.environ.update(self._variables)
+            if self._working_folder:
+                os.chdir(self._working_folder)
 
     def __exit__(self, *_: object) -> None:
         with _lock:
             self._depth -= 1
             if self._depth:
                 return
+            path, variables, working_folder = self._callers
             self._folders = self._own_folders()
             self._modules = {name: sys.modules.pop(name) for name in self._modules if name in sys.modules}
             sys.modules.update(self._displaced)
-            sys.path[:] = self._callers_path
+            sys.path[:] = path
             sys.meta_path.remove(self)
+            self._variables |= dict(os.environ.items() - variables.items())
+            for name in self._variables.keys() - variables.keys():
+                os.environ.pop(name, None)
+            os.environ.update(variables.items() - os.environ.items())
+            if str(Path.cwd()) != working_folder:
+                self._working_folder = str(Path.cwd())
+                os.chdir(working_folder)
 
     def _own_folders(self) -> list[str]:
-        """Its folders in the order of search: what it put before the caller's path comes first."""
-        added = [folder for folder in sys.path if folder not in self._callers_path]
+        """List its folders in the order of search. Those that it added to the path come first."""
+        added = [folder for folder in sys.path if folder not in self._callers[0]]
         return list(dict.fromkeys([*added, *self._folders]))
 
-    def _would_replace(self, module: ModuleType) -> bool:
-        """Tell whether a loaded module is another's, under a name that this plug-in has a module for."""
-        if module.__name__ == "__main__" or module_owner(module) not in ("user", "bench"):
-            return False
-        if module.__name__ in self._modules:
+    def _find(self, name: str) -> ModuleSpec | None:
+        """Find a top-level module in its folders, where it hides a library as it would for a script."""
+        spec = PathFinder.find_spec(name, self._own_folders())
+        if spec is None or name in (*sys.stdlib_module_names, "bench", "__main__"):
+            return None
+        if spec.origin is None or spec.origin == str(self.file):
+            # But a bare folder, such as `data`, hides none, and neither does the plug-in's own file.
+            return None if any(_finds_library(finder, name) for finder in sys.meta_path) else spec
+        return spec if owner(spec.origin) != "bench" else None
+
+    def _would_replace(self, name: str) -> bool:
+        """Tell whether the caller has loaded a module under a name that this plug-in has one for."""
+        if name in self._modules:
             return True
-        spec = PathFinder.find_spec(module.__name__, self._folders)
-        return bool(spec and spec.origin and owner(spec.origin) == "user" and spec.origin != module.__file__)
+        spec = self._find(name)
+        return bool(spec and (spec.origin or module_owner(sys.modules[name]) != "library"))
 
     def _within(self, method: Callable[..., Any]) -> Callable[..., Any]:
         @functools.wraps(method)
@@ -142,15 +173,16 @@ class _Loader(SourceFileLoader):
         return self._plugin.compile(self.path)
 
 
-def _finds_package(finder: Any, name: str) -> bool:
+def _finds_library(finder: Any, name: str) -> bool:
     spec = None if isinstance(finder, Plugin) else finder.find_spec(name, None)
-    return bool(spec and (spec.origin or any(owner(p) == "library" for p in spec.submodule_search_locations)))
+    places = [spec.origin, *(spec.submodule_search_locations or ())] if spec else []
+    return any(owner(place) == "library" for place in filter(None, places))
 
 
 def load_plugin(path: Path, *, fresh: bool = False) -> Plugin:
     """Import a file, unless it is loaded and unchanged. `fresh` always imports it, into a clean state."""
     file = path.expanduser().resolve()
-    if str(file) not in pinned and not file.is_file():
+    if not file.is_file():
         raise InputError(f"There is no file {path}.")
     if fresh or file not in _loaded or not _loaded[file].is_current:
         plugin = Plugin(file)
@@ -169,6 +201,6 @@ def load_member(path: Path, name: str) -> object:
     if name not in members:
         own = [key for key, value in members.items() if getattr(value, "__module__", None) == module.__name__]
         raise unknown(f"class in {path}", name, own)
-    if isinstance(members[name], type):
+    if isinstance(members[name], type) and str(plugin.file) not in pinned:  # A worker stays in the context.
         plugin.adapt(members[name])
     return members[name]

@@ -19,24 +19,30 @@ _SECRET_NAME = re.compile(
     r"|auth|authori[sz]ation|cookies?)(?:_id|_\d+)?$"
 )
 _DOUBTFUL_NAMES = {
-    re.compile(r"^(?:key|token)$"): re.compile(r"\S{10,}"),
-    re.compile(r"_(?:key|token)$"): re.compile(r"(?=.*\d)[\w.:+/=-]{16,}"),
+    re.compile(r"^(?:key|token)$"): re.compile(r"^\S{10,}$"),
+    re.compile(r"_(?:key|token)$"): re.compile(r"(?=[A-Za-z]*\d)[A-Za-z\d]{12}"),
 }
-"""A setting of such a name, such as `sort_key`, is a secret only if its value looks like one."""
-_IN_ADDRESS = re.compile(r"(?i)(?<=://)[^/@\s]+(?=@)|(?<=[?&_-]key=)[^&\s]+|(?<=token=)[^&\s]+")
+"""A setting of such a name, such as `sort_key`, may be a secret if its value looks like one."""
+_IN_ADDRESS = re.compile(
+    rf"(?i)(://)([^/@\s]+)(?=@)|([?&](?:[\w-]*(?:{_OWNERS})[_-]?)?(?:key|token|secret|password|sig)=)([^&\s'\"]+)"
+)
+_WELL_KNOWN = re.compile(r"\b(?:sk-|hf_|gsk_|ghp_|AIza|Bearer )[\w.-]{12,}")
 _SHORTEST = 4
 """Shorter secrets are not looked for in messages, where they would match by chance."""
 
 
-def is_secret(name: str, value: object) -> bool:
-    """Tell a secret by its type or by its name, such as `api_key`, `hf_token` or `password`."""
+def is_secret(name: str, value: object, *, surely: bool = False) -> bool:
+    """Tell a secret by its type or by its name, such as `api_key`, `hf_token` or `password`.
+
+    What only may be a secret is hidden too. It is not `surely` one, so it stays in the hash of a cell's key.
+    """
     if isinstance(value, _SECRET_TYPES):
         return True
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", "_", name).lower()
     if isinstance(value, str) and any(
-        n.search(words) and v.fullmatch(value) for n, v in _DOUBTFUL_NAMES.items()
+        n.search(words) and v.search(value) for n, v in _DOUBTFUL_NAMES.items()
     ):
-        return True
+        return not surely or bool(_SECRET_NAME.search(words))
     return not isinstance(value, bool | int | float | os.PathLike) and bool(_SECRET_NAME.search(words))
 
 
@@ -45,14 +51,16 @@ def is_secret_file(path: Path) -> bool:
     return path.stem.lstrip(".") in ("netrc", "token") or is_secret(path.stem, "")
 
 
-def without_secrets(value: Any) -> Any:
-    """Copy settings or diagnostics as plain containers, leaving out the secrets at any depth."""
+def without_secrets(value: Any, *, surely: bool = False) -> Any:
+    """Copy settings as plain containers, leaving out the secrets at any depth."""
     if isinstance(value, BaseModel | Mapping):
-        members = dict(value).items()
-        return {name: without_secrets(own) for name, own in members if not is_secret(str(name), own)}
+        kept = {
+            name: own for name, own in dict(value).items() if not is_secret(str(name), own, surely=surely)
+        }
+        return {name: without_secrets(own, surely=surely) for name, own in kept.items()}
     if isinstance(value, list | tuple):
-        return [without_secrets(member) for member in value if not isinstance(member, _SECRET_TYPES)]
-    return _IN_ADDRESS.sub(HIDDEN, value) if isinstance(value, str) and "://" in value else value
+        return [without_secrets(own, surely=surely) for own in value if not isinstance(own, _SECRET_TYPES)]
+    return _without_credentials(value) if isinstance(value, str) and "://" in value else value
 
 
 def public_json(settings: BaseModel) -> dict[str, Any]:
@@ -73,11 +81,16 @@ def redact(value: Any, secrets: Sequence[str]) -> Any:
     if isinstance(value, str):
         for secret in secrets:
             value = value.replace(secret, HIDDEN)
-    elif secrets and isinstance(value, list):
+        return _WELL_KNOWN.sub(HIDDEN, _without_credentials(value))
+    if isinstance(value, list):
         return [redact(member, secrets) for member in value]
-    elif secrets and isinstance(value, dict):
+    if isinstance(value, dict):
         return {name: redact(member, secrets) for name, member in value.items()}
     return value
+
+
+def _without_credentials(text: str) -> str:
+    return _IN_ADDRESS.sub(lambda found: (found[1] or found[3]) + HIDDEN, text)
 
 
 def _secrets(name: str, value: object) -> Iterator[str]:
@@ -94,4 +107,4 @@ def _secrets(name: str, value: object) -> Iterator[str]:
     elif isinstance(value, str) and is_secret(name, value):
         yield from (value, value.removeprefix("Bearer "))
     elif isinstance(value, str) and "://" in value:
-        yield from _IN_ADDRESS.findall(value)
+        yield from (found[2] or found[4] for found in _IN_ADDRESS.finditer(value))

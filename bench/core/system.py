@@ -12,6 +12,7 @@ from bench.core.answers import DEPTH, Ranking, as_keyphrases, distinct
 from bench.core.cost import Cost, Workload
 from bench.core.documents import Document, Keyphrase, as_document
 from bench.core.errors import InputError, UnavailableError, explain, unknown
+from bench.core.overrides import honour_overrides
 from bench.core.secrets import public_json
 from bench.core.training import DomainUse, LearnsFrom, Training
 from bench.io import files
@@ -85,6 +86,7 @@ class System:
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
+        honour_overrides(cls, System)
         if "extract" in vars(cls):
             cls.extract = _guarded(cls.extract)  # type: ignore[method-assign]
         if "extract_batch" in vars(cls):
@@ -116,15 +118,17 @@ class System:
         A system's best `k` phrases may depend on `k`, so one that gave nearly all that it was asked for is
         asked a second time for the rest. Override this where one pass can give both.
         """
-        if k is None or self.stable_ranking:
-            own = longer = _ask(self, docs, k and max(k, DEPTH))
-        else:
-            own = _ask(self, docs, k)
-            longer = list(own)
-            if full := [at for at, found in enumerate(own) if k / 2 < len(found) <= k < DEPTH]:
-                for at, found in zip(full, _ask(self, [docs[at] for at in full], DEPTH), strict=True):
-                    longer[at] = found
-        return [Ranking.of(head[:k], rest, self.language) for head, rest in zip(own, longer, strict=True)]
+        asked = k and max(k, DEPTH) if self.stable_ranking else k
+        own = _ask(self, docs, asked)
+        rankings = [Ranking.of(found[:k], found, self.language) for found in own]
+        full = [at for at, found in enumerate(own) if asked and asked / 2 < len(found) <= asked < DEPTH]
+        try:
+            longer = _ask(self, [docs[at] for at in full], DEPTH) if full else []
+        except Exception:  # It cannot give so many, which must not cost it the answers that it gave.
+            return [ranking._replace(cut=at in full) for at, ranking in enumerate(rankings)]
+        for at, found in zip(full, longer, strict=True):
+            rankings[at] = Ranking.of(own[at], found, self.language)
+        return rankings
 
     @property
     def works_in_batches(self) -> bool:

@@ -85,10 +85,23 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
 
 
+def files_in(folder: Path) -> Iterator[Path]:
+    """Yield all the files below a folder, following each link once."""
+    seen = set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        if (real := os.path.realpath(parent)) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders.sort()
+        yield from filter(Path.is_file, (Path(parent, name) for name in sorted(names)))
+
+
 def path_digest(path: Path, of_member: Callable[[Path], str] | None = None) -> str:
     """A short hash of a file's bytes, or of all the files in a folder, each hashed by `of_member`."""
     if path.is_dir():
-        files = sorted(file for file in path.rglob("*") if file.is_file())
-        return digest({file.relative_to(path).as_posix(): (of_member or path_digest)(file) for file in files})
+        return digest(
+            {file.relative_to(path).as_posix(): (of_member or path_digest)(file) for file in files_in(path)}
+        )
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:16]

@@ -29,6 +29,12 @@ def completed(work: Work, threads: int) -> Completed:
     by_id = {line["id"]: line for result in results for line in result.extraction.lines}
     lines = [by_id[example.document.id] for example in work.examples]
     record = cell.record.model_copy(update={"created": now(), "requested": now(), "threads": threads})
+    if any("cut" in line for line in lines):
+        record.depth = record.k
+        lines = [
+            {name: own for name, own in line.items() if not name.startswith(("cut", "ranking"))}
+            for line in lines
+        ]
     record.inputs = _merged_inputs(work.results.values())
     record.untraced = record.inputs.pop(UNTRACED, None)
     record.failures = [Failure(id=line["id"], error=line["error"]) for line in lines if "error" in line]

@@ -35,7 +35,7 @@ def fingerprint(recipe: Recipe, system: System, code: Code | None, cache: Cache)
         if isinstance(value, Path) and not value.exists():
             raise InputError(f"There is no file or folder {value}.")
     settings = _as_json(
-        without_secrets(system.settings), lambda p: cache.digest(p) if p.exists() else MISSING
+        without_secrets(system.settings, surely=True), lambda p: cache.digest(p) if p.exists() else MISSING
     )
     return files.digest(shared, settings, system.revisions())
 
@@ -77,11 +77,12 @@ def public_settings(settings: BaseModel) -> dict[str, Any]:
     return shortened(_as_json(without_secrets(settings), lambda path: path.name))
 
 
-def keyed_paths(recipe: Recipe) -> list[Path]:
+def keyed_paths(recipe: Recipe, working_folder: Path) -> list[Path]:
     """List the files and folders whose whole content is in a system's fingerprint."""
     settings = find_class(recipe.reference).configure(recipe.defaults() | dict(recipe.changes))
     return [
-        path.absolute() for path in ([recipe.model] if recipe.model else _paths(without_secrets(settings)))
+        working_folder / path
+        for path in ([recipe.model] if recipe.model else _paths(without_secrets(settings)))
     ]
 
 

@@ -77,10 +77,10 @@ class Task:
         secrets = secrets_of(self.recipe.changes)
         try:
             recipe, tracer = self.recipe, None
-            if self.code:
-                reference, tracer = self.code.restore(self.cache)
-                recipe = replace(recipe, reference=reference)
             with seeded(self.seed):
+                if self.code:
+                    reference, tracer = self.code.restore(self.cache)
+                    recipe = replace(recipe, reference=reference)
                 system = self._build(recipe, device, tracer)
             secrets = secrets_of(system.settings)
             return self._perform(system, tracer, in_hand)
@@ -95,7 +95,7 @@ class Task:
 
     def _build(self, recipe: Recipe, device: str, tracer: Tracer | None) -> System:
         if tracer:
-            tracer.skip(identity.keyed_paths(recipe))
+            tracer.skip(identity.keyed_paths(recipe, tracer.inputs.working_folder))
         system = recipe.build(device, self.seed)
         system.benchmarking = True
         if tracer:

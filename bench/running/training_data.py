@@ -20,9 +20,17 @@ class TrainingData(NamedTuple):
 
 
 def load_training_data(
-    loader: DatasetLoader, card: Card, wanted: LearnsFrom, corpora: Mapping[str, Sequence[Path]]
+    loader: DatasetLoader,
+    card: Card,
+    wanted: LearnsFrom,
+    corpora: Mapping[str, Sequence[Path]],
+    *,
+    tested: bool = True,
 ) -> TrainingData:
-    """Raise `UnavailableError` if a part of it cannot be had, so that nothing learns from less in silence."""
+    """Raise `UnavailableError` if a part of it cannot be had, so that nothing learns from less in silence.
+
+    A model that is not to be `tested` may learn from a lone file of documents in place of a domain.
+    """
     domain = None
     if wanted.domain:
         own_corpora = corpora.get(domain_name(card), ()) if wanted.domain == "text" else ()
@@ -33,6 +41,8 @@ def load_training_data(
             # A domain that has only this dataset's own split adds nothing to it.
             domain = domain if any(split.name != learning.description for split in domain.splits) else None
         return TrainingData(learning, domain)
+    if domain is None and not tested:
+        return TrainingData(Learning.load(loader, card), None)
     if domain is None:
         raise UnavailableError(
             f"it learns from its domain's labelled splits, and {domain_name(card)} has none",

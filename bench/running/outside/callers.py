@@ -21,6 +21,19 @@ def is_user() -> bool:
     return False
 
 
+def is_library() -> bool:
+    return next((own for code in _stack() if (own := owner(code.co_filename)) != "python"), None) == "library"
+
+
+def is_within(package: str) -> bool:
+    return any(package in Path(code.co_filename).parts for code in _stack())
+
+
+def is_glob() -> bool:
+    calls = takewhile(lambda code: owner(code.co_filename) == "python", _stack())
+    return any("glob" in code.co_name for code in calls)
+
+
 def is_users_lookup() -> bool:
     """Tell whether a user's code asked for one environment variable, rather than copying them all."""
     direct = (code for code in _stack() if code.co_name not in ("get", "getenv", "__contains__"))

@@ -1,13 +1,13 @@
 """What a class that was passed as an object depends on in the caller's memory: code, globals and attributes.
 
 A class of a script or a notebook is sent to workers whole, with the globals that it uses. One from a module
-is imported anew there, and then given the plain values that it uses, since the caller may have changed them.
+is imported anew there, and then given those values that it uses and that the caller has changed.
 """
 
 import copyreg
-import dataclasses
 import hashlib
 import inspect
+import io
 import sys
 import uuid
 from collections.abc import Iterable
@@ -16,15 +16,18 @@ from enum import Enum
 from functools import cached_property
 from pathlib import PurePath
 from types import CodeType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
+import cloudpickle
 from pydantic import BaseModel
 
+from bench.core.errors import InputError
 from bench.core.locations import module_owner, owner
 from bench.core.secrets import is_secret
 from bench.io import files
 from bench.running.outside.mentions import code_objects
 
+_MOST_BYTES = 1 << 26
 _SCALARS = (type(None), bool, int, float, complex, str, PurePath, range, Enum)
 _BOOKKEEPING = (
     "__pydantic",
@@ -37,10 +40,30 @@ _BOOKKEEPING = (
 )
 
 
+class Value(NamedTuple):
+    """A global of an importable module, or an attribute of an importable class, as the caller has it."""
+
+    holder: object
+    name: str
+    digest: str
+    pickled: bytes | None
+    """It is None for what is too large to send, or cannot be. Then only its type is compared."""
+
+    def restore(self) -> None:
+        """Give a worker's freshly imported module or class this value, unless it has an equal one."""
+        own = vars(self.holder).get(self.name)
+        if self.pickled is None and type(own).__qualname__ != self.digest:
+            raise InputError(
+                f"{self.name} was changed after its module was imported, and cannot be sent to a worker "
+                "process. Make that object in the module itself, or in __init__ or fit."
+            )
+        if self.pickled is not None and (not self.digest or ClassState(own).digest != self.digest):
+            setattr(self.holder, self.name, cloudpickle.loads(self.pickled))
+
+
 class ClassState:
-    def __init__(self, cls: type) -> None:
-        self.values: list[tuple[object, str, object]] = []
-        """The importable module or class, the name and the value of each plain value that the class uses."""
+    def __init__(self, cls: object) -> None:
+        self.values: list[Value] = []
         self._seen: dict[int, tuple[int, object]] = {}
         self._attributes_seen: set[tuple[int, str]] = set()
         try:
@@ -66,7 +89,11 @@ class ClassState:
         if type(value) is list:
             return [self._describe(member) for member in value]
         if type(value) is dict:
-            return [self._describe(item) for item in value.items() if not is_secret(str(item[0]), item[1])]
+            return [
+                self._describe(item)
+                for item in value.items()
+                if not is_secret(str(item[0]), item[1], surely=True)
+            ]
         if isinstance(value, ModuleType):
             return value.__name__
         if isinstance(value, CodeType):
@@ -115,14 +142,7 @@ class ClassState:
     def _describe_class(self, cls: type) -> object:
         if module_owner(sys.modules.get(cls.__module__, inspect)) != "user":
             return [cls.__module__, cls.__qualname__]
-        # An imported class starts each task with empty containers, whatever the caller's have gathered.
-        importable = _is_importable(cls)
-        names = [
-            name
-            for name, member in vars(cls).items()
-            if not name.startswith(_BOOKKEEPING)
-            and not (importable and isinstance(member, list | dict | set))
-        ]
+        names = [name for name in vars(cls) if not name.startswith(_BOOKKEEPING)]
         fields = (
             {name: field.default for name, field in cls.model_fields.items()}
             if issubclass(cls, BaseModel)
@@ -131,7 +151,7 @@ class ClassState:
         return [
             cls.__qualname__,
             self._describe((cls.__bases__, fields)),
-            self._describe_members(cls, vars(cls), names, importable),
+            self._describe_members(cls, vars(cls), names, _is_importable(cls)),
         ]
 
     def _describe_members(
@@ -153,17 +173,30 @@ class ClassState:
                 continue
             if isinstance(members, dict):
                 self._attributes_seen.add((id(members), name))
-            plain = _is_plain(value)
-            if importable and plain and not name.startswith("__"):
-                self.values.append((holder, name, value))
-            is_code = isinstance(
-                value, type | FunctionType | classmethod | staticmethod | property | cached_property
-            )
-            if (not importable or plain or is_code or hasattr(value, "__wrapped__")) and not is_secret(
-                name, value
-            ):
-                described[name] = self._describe(value)
+            sent = self._send(holder, name, value) if importable and not name.startswith("__") else True
+            if not is_secret(name, value, surely=True):
+                described[name] = self._describe(value) if sent else type(value).__qualname__
         return described
+
+    def _send(self, holder: object, name: str, value: Any) -> bool:
+        """Note a value for the workers, and say whether theirs will be known to equal it."""
+        if isinstance(value, classmethod | staticmethod | property | cached_property) or (
+            isinstance(value, type | FunctionType) or hasattr(value, "__wrapped__")
+        ):
+            home = holder.__module__ if isinstance(holder, type) else getattr(holder, "__name__", None)
+            # Code from another module may have been put in place of the module's own.
+            if getattr(value, "__module__", home) != home or (
+                not isinstance(holder, type)
+                and getattr(value, "__name__", name) != name
+                and _is_importable(value)
+            ):
+                self.values += [Value(holder, name, "", pickled)] if (pickled := _pickled(value)) else []
+            return True
+        pickled = _pickled(value)
+        self.values.append(
+            Value(holder, name, ClassState(value).digest if pickled else type(value).__qualname__, pickled)
+        )
+        return bool(pickled)
 
 
 def _is_importable(member: Any) -> bool:
@@ -174,20 +207,17 @@ def _is_importable(member: Any) -> bool:
     return found is not None
 
 
-def _is_plain(value: object, depth: int = 0) -> bool:
-    """Tell whether a value is data, such as a number, a list of words or a bundle of settings."""
-    if isinstance(value, _SCALARS):
-        return True
-    if isinstance(value, dict):
-        value = [*value, *value.values()]
-    elif (
-        isinstance(value, BaseModel)
-        or dataclasses.is_dataclass(value)
-        or type(value).__name__.endswith("Namespace")
-    ):
-        value = None if isinstance(value, type) else list(getattr(value, "__dict__", {}).values())
-    return (
-        isinstance(value, list | tuple | set | frozenset)
-        and depth < 8
-        and all(_is_plain(v, depth + 1) for v in value)
-    )
+class _Limited(io.BytesIO):
+    def write(self, data: Any) -> int:
+        if self.tell() + memoryview(data).nbytes > _MOST_BYTES:
+            raise OverflowError
+        return super().write(data)
+
+
+def _pickled(value: object) -> bytes | None:
+    file = _Limited()
+    try:
+        cloudpickle.dump(value, file)
+    except Exception:  # It is large, as a model is, or holds something like a lock.
+        return None
+    return file.getvalue()

@@ -1,5 +1,6 @@
 """An outside system's code as it was when the run was planned, which is what its key names."""
 
+import multiprocessing
 import os
 import sys
 from collections.abc import Iterator
@@ -16,8 +17,8 @@ from bench.core.locations import module_owner
 from bench.core.registry import Recipe, find_class
 from bench.core.system import System
 from bench.io import files
-from bench.io.cache import Cache
-from bench.running.outside.class_state import ClassState
+from bench.io.cache import Cache, default_root
+from bench.running.outside.class_state import ClassState, Value
 from bench.running.outside.inputs import Inputs
 from bench.running.outside.tracing import Tracer
 
@@ -31,7 +32,7 @@ class Code:
     vouched: bool
     """Whether it declares a `version`, and so answers for what cannot be traced."""
     sources: dict[str, bytes]
-    """For `file.py:Class`, the file and the helpers that it imported."""
+    """For `file.py:Class`, the file and then the helpers that it imported."""
     pickled: bytes
     """The reference to the class, or the class itself, and the values to give it."""
 
@@ -43,10 +44,11 @@ class Code:
             return None
         file = getattr(sys.modules.get(system.__module__), "__file__", None)
         sources: dict[str, bytes] = {}
-        values: list[tuple[object, str, object]] = []
+        values: list[Value] = []
         if recipe.file:
             plugin = plugins.load_plugin(recipe.file)
-            sources, file = dict(plugin.sources), str(plugin.file)
+            file = str(plugin.file)
+            sources = {file: b""} | plugin.sources
             digest = files.digest(system.__qualname__, sources[file].hex())
         elif isinstance(recipe.reference, str) or _owner(system) == "library":
             digest = _package_digest(system)
@@ -72,13 +74,14 @@ class Code:
         """Set a new worker up to run this code under a tracer, and return the reference to the class."""
         os.chdir(self.working_folder)
         plugins.pinned.update(self.sources)
-        tracer = Tracer(self.inputs(cache), vouched=self.vouched)
+        tracer = Tracer(self.inputs(cache), self.digest, vouched=self.vouched)
         tracer.skip(map(Path, list(self.sources)[:1]))
+        # A plug-in's own pools start their processes as they would outside a worker.
+        multiprocessing.set_start_method(multiprocessing.get_all_start_methods()[0], force=True)
         tracer.start()
         reference, values = cloudpickle.loads(self.pickled)
-        for holder, name, value in values:
-            if vars(holder).get(name, tracer) != value:
-                setattr(holder, name, value)
+        for value in values:
+            value.restore()
         if self.sources:
             plugins.load_plugin(Path(next(iter(self.sources)))).__enter__()
         return reference, tracer
@@ -110,9 +113,13 @@ def _owner(cls: type) -> str:
 
 
 def _package_digest(cls: type) -> str:
-    """Hash all the source of the package that a class is in, which may change with no new version."""
-    package = sys.modules[cls.__module__.partition(".")[0]]
-    paths = [path for folder in getattr(package, "__path__", ()) for path in Path(folder).rglob("*.py")]
+    """Hash the package that a class is in, which may change with no new version.
+
+    The other files of an installed package are hashed too, since a tracer leaves libraries' files out.
+    """
+    package, installed = sys.modules[cls.__module__.partition(".")[0]], _owner(cls) == "library"
+    found = [path for folder in getattr(package, "__path__", ()) for path in files.files_in(Path(folder))]
+    paths = [path for path in found if path.suffix == ".py" or (installed and path.suffix != ".pyc")]
     return files.digest(
-        cls.__qualname__, sorted(map(files.path_digest, paths or [Path(str(package.__file__))]))
+        cls.__qualname__, sorted(map(Cache(default_root()).digest, paths or [Path(str(package.__file__))]))
     )

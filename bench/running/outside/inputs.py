@@ -1,19 +1,22 @@
 """The inputs of an outside system: their names, which hold no absolute path, and their present values.
 
-An input is named `KIND:WHAT`. The kinds are `file` (its content), `folder` (the names in it), `exists`,
-`package` (its version) and `variable` (of the environment).
+An input is named `KIND:WHAT`. The kinds are `file` (its content), `tree` (the content of all the files in a
+folder), `folder` (the names in it), `glob` (a pattern's matches), `exists`, `package` (its version) and
+`variable` (of the environment).
 """
 
 import hashlib
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cache
 from importlib import metadata
 from pathlib import Path
 
 from bench.core import plugins
 from bench.core.errors import BenchError
+from bench.core.secrets import is_secret
 from bench.io import files
 from bench.io.cache import Cache
 
@@ -29,6 +32,7 @@ class Inputs:
     working_folder: Path
     cache: Cache
     """It remembers where any other file lies. On a machine that does not know, that file is missing."""
+    _elsewhere: dict[str, Path] = field(default_factory=dict)
 
     def name(self, given: str) -> str:
         """Name a path as the system gave it. A relative one stays so, to be found from any working folder."""
@@ -39,8 +43,9 @@ class Inputs:
             if folder != folder.parent and path.is_relative_to(folder):
                 return f"{anchor}/{path.relative_to(folder).as_posix()}"
         name = f"{_ELSEWHERE}/{files.digest(str(path))}/{path.name}"
-        if not (place := self.cache.path("places", name)).exists():
-            files.write_json(place, str(path))
+        if self._elsewhere.setdefault(name, path) is path:
+            with suppress(OSError):  # Later runs then take the file for missing, and compute again.
+                files.write_json(self.cache.path("places", name), str(path))
         return name
 
     def value(self, name: str) -> str:
@@ -54,6 +59,21 @@ class Inputs:
             path = self._path(what)
             if kind == "exists":
                 return "yes" if path.exists() else MISSING
+            if kind == "tree":
+                return self.cache.digest(path) if path.is_dir() else MISSING
+            if kind == "glob":
+                root = next(parent for parent in path.parents if parent.is_dir())
+                return files.digest(
+                    sorted(own.relative_to(root).as_posix() for own in root.glob(str(path.relative_to(root))))
+                )
+            if kind == "file" and ".env" in (path.suffix, path.stem):
+                lines = (
+                    line.removeprefix("export ").partition("=")
+                    for line in path.read_text("latin-1").splitlines()
+                )
+                return files.digest(
+                    [line for line in lines if not is_secret(line[0].strip(), line[2], surely=True)]
+                )
             if kind == "folder":
                 return files.digest(sorted({member.name for member in path.iterdir()} - {"__pycache__"}))
             if source := plugins.pinned.get(str(path)):
@@ -73,7 +93,7 @@ class Inputs:
     def _path(self, name: str) -> Path:
         anchor, _, rest = name.partition("/")
         if anchor == _ELSEWHERE:
-            return Path(files.read_json(self.cache.path("places", name)))
+            return self._elsewhere.get(name) or Path(files.read_json(self.cache.path("places", name)))
         return self._anchors()[anchor] / rest
 
 
