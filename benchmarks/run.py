@@ -16,14 +16,19 @@ from pathlib import Path
 import classical
 import commands
 import crf
+import extraction
 import neural
 import scaling
 import scoring
 
 PARTS = {
     "extraction": classical.extraction,
+    "graph_rankers": classical.graph_rankers,
     "pipeline": classical.pipeline,
     "scoring": scoring.scoring,
+    "tables": scoring.tables,
+    "cores": extraction.cores,
+    "memory": extraction.memory,
     "tntkid": neural.tntkid,
     "decoding": neural.decoding,
     "spanrank": neural.spanrank,

@@ -127,7 +127,7 @@ class Tracer:
                 try:
                     handler(*arguments)
                 except OSError:  # An error here would surface in the system's own call.
-                    self._untraced("uses a file that cannot be examined")
+                    self._untraced("uses an unreadable path")
 
     @contextmanager
     def _paused(self) -> Iterator[None]:
