@@ -158,18 +158,19 @@ def test_no_ngram_of_keybert_runs_past_a_title_or_a_paragraph(load):
     assert set(spelled(found)) == {"kelp forests", "urchins graze", "otters hunt"}
 
 
-def test_promptranks_prefix_tree_gives_the_scores_of_a_pass_for_each_candidate(load):
+@pytest.mark.parametrize("ending", ["", "."])
+def test_promptranks_prefix_tree_gives_the_scores_of_a_pass_for_each_candidate(load, ending):
     import torch
     from transformers import AutoTokenizer, T5ForConditionalGeneration
 
-    system = load("promptrank", mixed_precision=False, candidates="ngrams")
+    system = load("promptrank", mixed_precision=False, candidates="ngrams", ending=ending)
     tokenizer = AutoTokenizer.from_pretrained(system.settings.weights)
     model = T5ForConditionalGeneration.from_pretrained(system.settings.weights)
     source = tokenizer(f'Book:"{TEXT}"', return_tensors="pt").input_ids
     prompt = tokenizer("This book mainly talks about", add_special_tokens=False).input_ids
     candidates, scores, words = system.candidates(bench.Document(body=TEXT)), {}, len(TEXT.split())
     for phrase, spans in zip(candidates.phrases, candidates.by_key.values(), strict=True):
-        own = tokenizer(phrase.lower(), add_special_tokens=False).input_ids
+        own = tokenizer(phrase.lower() + ending, add_special_tokens=False).input_ids
         with torch.no_grad():
             logits = model(source, decoder_input_ids=torch.tensor([[0, *prompt[1:], *own]])).logits[0]
         total = logits.log_softmax(-1)[len(prompt) - 1 : -1][range(len(own)), own].sum().item()

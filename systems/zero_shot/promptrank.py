@@ -32,6 +32,8 @@ class PromptRankSettings(ZeroShotSettings):
     """What comes before the text, which follows in quotation marks."""
     decoder_prompt: str = Field(default="This book mainly talks about", pattern=r"\S")
     """What comes before a candidate."""
+    ending: str = "."
+    """What follows a candidate and is scored with it. With none, the score is the paper's equation."""
     length_factor: NonNegativeFloat = 0.6
     """The power of a candidate's number of pieces that divides its log-probability (the paper's alpha)."""
     position_factor: NonNegativeFloat = 1.2e8
@@ -66,7 +68,8 @@ class PromptRank(ZeroShotRanker["PromptScorer"]):
         if not candidates:
             return []
         splitter = self.model.splitter
-        prompt, *phrases = splitter.ids([self.settings.decoder_prompt, *map(str.lower, candidates.phrases)])
+        spellings = [phrase.lower() + self.settings.ending for phrase in candidates.phrases]
+        prompt, *phrases = splitter.ids([self.settings.decoder_prompt, *spellings])
         phrases = [ids[:_PIECES_IN_A_PHRASE] for ids in phrases]
         # A candidate's probability is its mean over the windows, taking it as zero where it does not occur.
         totals = np.full(len(phrases), -np.inf)
