@@ -110,7 +110,7 @@ def test_a_script_without_spaces_is_refused_and_never_returned(system):
 
 def test_the_longer_ranking_starts_with_the_systems_own_list(system):
     documents = [example.document for example in bench.load_dataset("demo")][:5]
-    for document, (phrases, chosen) in zip(documents, system.rank_batch(documents, 5), strict=True):
+    for document, (phrases, chosen, _) in zip(documents, system.rank_batch(documents, 5), strict=True):
         assert phrases[:chosen] == system.extract(document, 5)
         assert len({text.key(phrase.text) for phrase in phrases}) == len(phrases) > 5
 
