@@ -97,7 +97,6 @@ def served(tmp_path):
 
 def test_llm_gets_phrases_and_token_counts_from_a_real_server(served, monkeypatch):
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
-    # So small a model follows a question that comes after the text better than the default prompt.
     prompt = "{text}\n\nWhat are the {k} main keywords of this text? Give a numbered list of short keywords."
     system = bench.load_system(
         "llm", settings=served | {"prompt": prompt, "phrases": 5, "max_tokens": 48, "timeout": 200}
