@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from bench import text
+from bench.core import progress
 from bench.core.documents import Example
 from bench.data.cards import Card
 from bench.data.folds import Learning
@@ -59,9 +60,9 @@ def _statistics(loader: DatasetLoader, card: Card, inputs: dict[str, str]) -> li
         return local_statistics(loader, card)
 
     def build(folder: Path, _: Path) -> None:
-        files.write_json(
-            folder / "splits.json", [each.model_dump() for each in local_statistics(loader, card)]
-        )
+        with progress.activity(f"measuring {card.name}/train, which takes minutes once"):
+            measured = local_statistics(loader, card)
+        files.write_json(folder / "splits.json", [each.model_dump() for each in measured])
 
     folder = loader.cache.get("statistics", [card.key, inputs, text.VERSION], build)
     return [Statistics(**fields) for fields in files.read_json(folder / "splits.json")]
