@@ -103,7 +103,7 @@ def test_it_returns_nested_and_adjacent_phrases_from_any_window(tiny_bert, tmp_p
     assert ranked[:3] == chosen
     assert len(ranked) > 10
     for k, own in ((None, 3), (2, 2)):
-        assert system.rank_batch([examples[0].document], k) == [(ranked, own)]
+        assert system.rank_batch([examples[0].document], k) == [(ranked, own, False)]
 
 
 def test_a_batch_that_is_divided_to_save_memory_gives_the_same_losses(tiny_bert, tmp_path, monkeypatch):
