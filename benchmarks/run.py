@@ -20,6 +20,7 @@ import extraction
 import neural
 import scaling
 import scoring
+import zero_shot
 
 PARTS = {
     "extraction": classical.extraction,
@@ -38,6 +39,7 @@ PARTS = {
     "documents": scaling.documents,
     "sizes": scaling.sizes,
     "pretraining": scaling.pretraining,
+    "zero_shot": zero_shot.zero_shot,  # Last, because it leaves torch with one thread.
 }
 
 
