@@ -30,7 +30,7 @@ def draw(context: Context) -> Drawing:
     if unplaced := context.titles([label for label in labels if label not in points]):
         note += f" The speed or the {metric.name} of {', '.join(unplaced.values())} is not known."
     signature = sign(protocol, [metric], rows, points)
-    figure, axes = canvas.canvas(note, 2.7)
+    figure, axes = canvas.canvas(note, 4.4 if len(points) > 16 else 2.7)
     for learns, name, marker, colour in ((True, "Learns from data", "o", 0), (False, "Does not", "^", 1)):
         if kind := [point for label, point in points.items() if _learns(rows[0], label) == learns]:
             axes.scatter(
