@@ -45,10 +45,10 @@ def test_from_a_class_to_a_tuned_table_beside_the_reference_results(cli, data_di
     shutil.copytree(ROOT / "results/reference", "results/reference")
     before = snapshot("results/reference")
     printed = follow("your-paper.md", cli)
-    assert re.search(r"^Early\[words=2\] .* best$", printed, re.M)
+    assert re.search(r"^Early\[words=2,decay=0.001\] .* best$", printed, re.M)
     rows = [line for line in Path("main.tex").read_text().splitlines() if " & " in line]
     assert [row.split(" & ")[0] for row in rows[-4:]] == ["YAKE", "SingleRank", "Maui", "Ours"]
-    (ours,) = bench.run("early.py:Early[words=2]", "nus", reports=None)
+    (ours,) = bench.run("early.py:Early[words=2,decay=0.001]", "nus", reports=None)
     assert f"{100 * ours.scores['F1@15']:.1f}" in rows[-1]
     assert all(mark in "".join(rows) for mark in (r"\textbf", r"\textdegree"))
     assert "spanrank" in capsys.readouterr().out
