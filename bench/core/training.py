@@ -20,10 +20,15 @@ class LearnsFrom:
     """Whether it learns from the dataset's own documents. If not, one model serves the whole domain."""
     domain: Literal["text", "labels"] | None = None
     """What it takes from `training.domain`: all the text, for pretraining, or the labelled splits."""
-    large_domain: bool = False
-    """Whether `training.domain` includes the domain's large train split, which is a long download."""
+    large_domain: bool | str = False
+    """Whether `training.domain` includes the domain's large train split, which is a long download. A
+    dataset's name asks for that one's train split instead, in the domain that it belongs to."""
     large_splits: tuple[str, ...] = ()
-    """The datasets whose large train split it learns from, in place of their usual learning split."""
+    """The datasets whose large train split it learns from, in place of their usual learning split. One
+    that stands in for another, as `acm` does for `kp20k`, also serves that other if it is not named."""
+    borrows_domain: bool = False
+    """Whether a bundled benchmark whose domain has no other labelled split is given the domain of the
+    dataset that `large_domain` names, if that is in the same language."""
     afterwards: tuple[str, ...] = ()
     """The datasets whose learning split is passed to `System.attach`, once the predictions are made."""
 

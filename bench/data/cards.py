@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from bench.core.errors import InputError, explain, unknown
 from bench.data import discovery
-from bench.data.reading import Reading, make_reading
+from bench.data.reading import Reading, Year, make_reading
 from bench.io import files
 from bench.io.tomlfiles import read_toml
 
@@ -31,10 +31,14 @@ class Source(BaseModel):
     """The file's suffix, such as `csv` or `tar.gz`, where the URL does not end in it."""
     members: tuple[str, ...] | str = ()
     """Patterns for the members of an archive or folder that make up this split."""
+    years: tuple[Year, Year] | None = None
+    """The first and the last year of the records that make up this split."""
     bytes: int | None = None
     """The size of the download, which may be approximate. It is shown and never checked."""
     git_blob: str | None = None
     sha256: str | None = None
+    members_sha256: str | None = None
+    """The checksum of the chosen members, for an archive that its host may pack anew."""
     commit: str | None = None
     """How the Hub's commit has to begin, where the URL names a branch."""
 
@@ -57,6 +61,8 @@ class Card(Reading):
     """A group that selects it. Such a dataset changes nothing for the others of its domain."""
     edition_of: str | None = None
     """A bundled dataset with the same test documents in another form, which are withheld too."""
+    stands_in_for: str | None = None
+    """A dataset whose large train split this one's replaces, but only for the systems that name this one."""
     learns_from: str | None = None
     """`SPLIT` or `DATASET/SPLIT`. Without it, supervised systems are cross-validated."""
     selects_on: SplitName | None = None
@@ -99,12 +105,23 @@ class Card(Reading):
                 return source
         raise unknown(f"split of {self.name}", split, self.splits)
 
+    def is_converted(self, split: str) -> bool:
+        """Tell whether the data folder keeps this split as JSON Lines, made from a download of another kind."""
+        return not self.origin and self.source(split).format is not None
+
     def reading(self, split: str) -> Reading:
         """Return the options with which one split's file is read."""
+        if self.is_converted(split):
+            return Reading(language=self.language, stemmed=self.stemmed)
+        return self.source_reading(split)
+
+    def source_reading(self, split: str) -> Reading:
+        """Return the options with which one split is read as its source has it."""
+        source = self.source(split)
         options = {name: getattr(self, name) for name in Reading.model_fields}
-        if members := self.source(split).members:
-            options["members"] = members
-        return Reading(**options)
+        return Reading(
+            **options | {name: own for name in ("members", "years") if (own := getattr(source, name))}
+        )
 
     def is_large(self, split: str) -> bool:
         """Tell whether this is a `train` split that only the systems that ask for one learn from."""
@@ -243,7 +260,7 @@ def _own_card(path: Path, reading: dict[str, Any]) -> Card:
     card = card.model_copy(update=given.model_dump(include=set(reading)))
     if card == bundled_cards().get(card.name):
         return card
-    chosen = card.model_dump(include={"sheet", "columns", "members"}, exclude_defaults=True)
+    chosen = card.model_dump(include={"sheet", "columns", "members", "years"}, exclude_defaults=True)
     origin = f"{'/'.join(resolved.parts[1:][-2:])}#{files.digest(str(resolved), chosen)[:6]}"
     # A user's folder called "inspec" must not take the benchmark's place in a table.
     renamed = {"name": f"{card.name}-local", "title": ""} if card.name in bundled_cards() else {}

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,7 +12,7 @@ from bench.core.documents import Document, Example
 from bench.core.errors import UnavailableError
 from bench.core.training import Division, LearnsFrom
 from bench.data import leakage
-from bench.data.cards import Card, bundled_cards
+from bench.data.cards import Card, bundled_cards, find_card
 from bench.data.copies import Copies, find_copies
 from bench.data.folds import learning_splits
 from bench.data.loader import DatasetLoader
@@ -104,10 +104,12 @@ def domain_name(card: Card) -> str:
     return card.teacher.domain or card.teacher.name
 
 
-def load_domain(loader: DatasetLoader, card: Card, corpora: Sequence[Path], *, large: bool) -> Domain | None:
+def load_domain(
+    loader: DatasetLoader, card: Card, corpora: Sequence[Path], *, large: bool | str
+) -> Domain | None:
     """Load the card's whole domain, whichever datasets were asked for, or return None if it has nothing.
 
-    `large` adds the large `train` splits. It raises `UnavailableError` if one of those cannot be had, or if
+    `large` is `LearnsFrom.large_domain`. It raises `UnavailableError` if a large split cannot be had, or if
     any download fails. Other splits that the data folder simply lacks are left out, and listed.
     """
 
@@ -132,6 +134,26 @@ def load_domain(loader: DatasetLoader, card: Card, corpora: Sequence[Path], *, l
     return loader.once(("domain of", card.key, tuple(corpora), large), make)
 
 
+def lending_card(card: Card, wanted: LearnsFrom) -> Card | None:
+    """Return the dataset whose domain this card may borrow, if its own turns out to have nothing to add."""
+    is_benchmark = card.teacher.benchmark and not card.teacher.origin
+    if not (is_benchmark and wanted.borrows_domain and isinstance(wanted.large_domain, str)):
+        return None
+    lender = find_card(wanted.large_domain)
+    return lender if lender.language == card.language and lender.domain != card.teacher.domain else None
+
+
+def borrow_domain(loader: DatasetLoader, card: Card, lender: Card) -> Domain | None:
+    """Load another dataset's domain, with this card's test documents withheld too."""
+
+    def make() -> Domain | None:
+        domain = load_domain(loader, lender, (), large=lender.name)
+        tests = [loader.split(other, "test") for other in card.withheld()]
+        return domain and replace(domain, held_out=(*domain.held_out, *tests))
+
+    return loader.once(("borrowed domain", card.key, lender.key), make)
+
+
 def note_downloads(loader: DatasetLoader, card: Card, learns_from: LearnsFrom | None) -> None:
     """In a dry run, add all that a system needs on this dataset to `loader.pending()`."""
     wanted = [(card, "test")]
@@ -147,7 +169,7 @@ def note_downloads(loader: DatasetLoader, card: Card, learns_from: LearnsFrom | 
             loader.path(owner, split)
 
 
-def domain_parts(card: Card, *, large: bool) -> DomainParts:
+def domain_parts(card: Card, *, large: bool | str) -> DomainParts:
     """List the splits of the card's domain, without loading any."""
     teacher = card.teacher
     bundled = [
@@ -164,7 +186,12 @@ def domain_parts(card: Card, *, large: bool) -> DomainParts:
     return DomainParts(
         [*tests, *((other, "test") for other in card.withheld())],
         learning,
-        [member for member in members if large and member.is_large("train")],
+        [
+            member
+            for member in members
+            if member.is_large("train")
+            and (not member.stands_in_for if large is True else member.name == large)
+        ],
     )
 
 

@@ -166,18 +166,22 @@ class Learning:
 def large_split_owner(card: Card, large_splits: Collection[str]) -> Card | None:
     """Return the dataset whose large split is learnt from on this card, if any is."""
     learning = card.learning_split()
-    if not learning or learning[0].name not in large_splits:
+    if not learning:
         return None
+    if learning[0].name not in large_splits:
+        named = (bundled_cards()[name] for name in large_splits if name in bundled_cards())
+        return next((other for other in named if other.stands_in_for == learning[0].name), None)
     learning[0].source("train")
     return learning[0] if learning[0].is_large("train") and learning[1] != "train" else None
 
 
 def sharing(owner: Card | None) -> list[Card]:
-    """Return the benchmarks that learn from this dataset, which is one of them."""
+    """Return the benchmarks that can learn from this dataset's large split, itself among them."""
     if owner is None:
         return []
     benchmarks = (card for card in bundled_cards().values() if card.benchmark)
-    return [owner, *(card for card in benchmarks if (used := card.learning_split()) and used[0] == owner)]
+    lenders = (owner, bundled_cards().get(owner.stands_in_for or ""))
+    return [owner, *(card for card in benchmarks if (used := card.learning_split()) and used[0] in lenders)]
 
 
 def learning_splits(card: Card, large_splits: Collection[str] = ()) -> list[tuple[Card, str]]:

@@ -13,12 +13,16 @@ import regex
 from bench import text
 from bench.core.documents import Document
 
-VERSION = 2
+VERSION = 3
 """Raised when other documents are recognised, which makes all that was learnt stale."""
 
 _LENGTH = 6
 _SAMPLES = 24
 _SHARE = 0.5
+_REVISED_SHARE, _REVISED_LEAST = 0.15, 3
+"""How many of a text's own samples make a revision of it, such as a paper's retitled journal version."""
+_ENOUGH_TEXTS = 20
+"""Among fewer texts than this, a sample that only one of them has may still be boilerplate."""
 _SHORT = 4 * _LENGTH
 """A text of fewer words is also known by its whole spelling."""
 _MOST_MATCHES = 50
@@ -40,8 +44,9 @@ class HeldOut:
     """A set of documents that no training may see.
 
     A document is one of them if it has the same title, ignoring case, spaces and punctuation, or holds half
-    of the six-word sequences sampled evenly from one of their texts. Documents with one title or one text
-    share an entry, so that repeats cost neither time nor memory.
+    of the six-word sequences sampled evenly from one of their texts. A smaller share is enough of those
+    sequences that no other of the texts has. Documents with one title or one text share an entry, so that
+    repeats cost neither time nor memory.
     """
 
     def __init__(self, documents: Iterable[Document]) -> None:
@@ -60,8 +65,10 @@ class HeldOut:
         # A copy has to hold one of a document's rarer samples, so only those are indexed. A copyright
         # line that all documents share then makes none of them a suspect.
         self._owners: dict[int, list[_Sampled]] = {}
-        for samples, entry in texts.items():
-            for sample in sorted(samples, key=uses.__getitem__)[: max(0, len(samples) - entry.needed + 1)]:
+        revisions = [_revision(entry, uses) for entry in texts.values() if len(texts) >= _ENOUGH_TEXTS]
+        for entry in (*texts.values(), *revisions):
+            rarest = sorted(entry.samples, key=uses.__getitem__)
+            for sample in rarest[: max(0, len(rarest) - entry.needed + 1)]:
                 self._owners.setdefault(sample, []).append(entry)
 
     def matches(self, document: Document) -> set[int]:
@@ -74,8 +81,8 @@ class HeldOut:
         seen = set()
         for sample in samples:
             for entry in self._owners.get(sample, ()):
-                if entry.first not in seen:
-                    seen.add(entry.first)
+                if id(entry) not in seen:
+                    seen.add(id(entry))
                     if len(samples.intersection(entry.samples)) >= entry.needed:
                         yield entry.first
 
@@ -109,6 +116,11 @@ def count_duplicates(documents: Sequence[Document]) -> int:
     """Count the documents that are copies of another, leaving out the first of each kind."""
     own = HeldOut(documents)
     return len({max(at, other) for at, doc in enumerate(documents) for other in own.matches(doc) - {at}})
+
+
+def _revision(entry: _Sampled, uses: Counter[int]) -> _Sampled:
+    own = tuple(sample for sample in entry.samples if uses[sample] == 1)
+    return _Sampled(entry.first, own, max(_REVISED_LEAST, math.ceil(_REVISED_SHARE * len(entry.samples))))
 
 
 def _marks(document: Document, samples: frozenset[int]) -> tuple[list[bytes], frozenset[int]]:

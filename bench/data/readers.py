@@ -43,7 +43,7 @@ def read_documents(
     path: Path, reading: Reading = _PLAIN, on_error: OnError | None = None
 ) -> Iterator[Document]:
     """Stream the documents at a path. A bad record is an error, or is passed to `on_error` and left out."""
-    records = enumerate(read_records(path, reading, labelled=False))
+    records = enumerate(_chosen_records(path, reading, labelled=False))
     return _sound((parse_document(number, located, reading) for number, located in records), on_error)
 
 
@@ -52,6 +52,8 @@ def read_examples(
 ) -> Iterator[Example]:
     """Stream the documents at a path with their gold. `on_error` is as for `read_documents`."""
     examples = _sound(_parse_examples(path, reading), on_error)
+    if reading.complete_only:
+        examples = (example for example in examples if example.gold and example.document.body)
     if not reading.stemmed:
         sample = list(islice(examples, stemming.SAMPLE))
         examples = chain(sample, examples)
@@ -79,6 +81,19 @@ def parse_document(number: int, located: Located, reading: Reading) -> Document 
         return BadRecord(_legible_id(identifier, number), where, str(error))
 
 
+def _chosen_records(path: Path, reading: Reading, *, labelled: bool = True) -> Iterator[Located]:
+    records = read_records(path, reading, labelled=labelled)
+    if reading.years is None:
+        return records
+    first, last = reading.years
+    years = set(map(str, range(first, last + 1)))
+    return (
+        (where, record)
+        for where, record in records
+        if isinstance(record, Fault) or str(record.get("year")).strip() in years
+    )
+
+
 def _legible_id(value: object, number: int) -> str:
     try:
         return read_id(value).encode(errors="replace").decode() or str(number)
@@ -87,7 +102,7 @@ def _legible_id(value: object, number: int) -> str:
 
 
 def _parse_examples(path: Path, reading: Reading) -> Iterator[Example | BadRecord]:
-    records: Iterator[Located] = read_records(path, reading)
+    records = _chosen_records(path, reading)
     given = keywords.GivenSeparator(reading.separator) if reading.separator else None
     found: keywords.FoundSeparator | None = None
     held = [] if given else list(islice(records, _HELD))
@@ -99,7 +114,7 @@ def _parse_examples(path: Path, reading: Reading) -> Iterator[Example | BadRecor
         if not isinstance(value, str):
             return value
         found = found or keywords.FoundSeparator(
-            _keyword_strings(held if len(held) < _HELD else read_records(path, reading), reading)
+            _keyword_strings(held if len(held) < _HELD else _chosen_records(path, reading), reading)
         )
         return found(value)
 

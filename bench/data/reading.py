@@ -2,7 +2,7 @@
 
 import codecs
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
@@ -10,6 +10,7 @@ from bench.core.errors import InputError, explain
 from bench.text import languages
 
 Role = Literal["id", "title", "text", "keywords"]
+Year = Annotated[int, Field(ge=0, le=9999)]
 NO_SEPARATOR = "none"
 """The separator of a file in which each string is one keyword."""
 
@@ -27,6 +28,10 @@ class Reading(BaseModel):
     sheet: str | None = None
     members: tuple[str, ...] = ()
     """Patterns that choose among the files of an archive or a folder. By default all are read."""
+    years: tuple[Year, Year] | None = None
+    """The first and the last `year` of the records to read. Those with no year are left out."""
+    complete_only: bool = False
+    """Whether to leave out the records that lack a text or keywords, as a bibliography's often do."""
     stemmed: bool = False
     """Whether the gold is stemmed already. Where that is plain from the file, it need not be said."""
     language: str = languages.ENGLISH

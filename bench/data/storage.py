@@ -8,9 +8,10 @@ from urllib.parse import unquote, urlsplit
 
 from bench.core.errors import InputError, UnavailableError
 from bench.data.cards import Card, Source
+from bench.data.conversion import convert
 from bench.data.formats import known_suffix
 from bench.io import files
-from bench.io.checksums import mismatch
+from bench.io.checksums import members_checksum, mismatch
 
 _PLAIN_SUFFIXES = (".jsonl", ".jsonl.gz", ".jsonl.xz", ".jsonl.bz2", ".json")
 
@@ -54,26 +55,29 @@ class DataFolder:
         source, name, target = card.source(split), f"{card.name}/{split}", self._target(card, split)
         if source.url is None:
             raise AbsentError(f"{name} is not in the data folder", f"Put it at {target}.")
-        remedy = f"Save {source.url} as {target}."
+        original = self._original(card, split)
+        remedy = f"Save {source.url} as {original}."
         if not _writable(target):
             raise AbsentError(
                 f"{name} is not in the data folder, which is read-only",
-                f"{remedy} Or name a folder that can take downloads with --data-dir.",
+                f"{remedy} Or name a folder that can take downloads with --data-dir."
+                if original == target
+                else "Name a folder that can take downloads with --data-dir.",
             )
         if not self.downloads:
-            self.pending.setdefault(target, (name, source.bytes))
+            self.pending.setdefault(original, (name, source.bytes))
             raise PendingDownloadError(
                 f"{name} has not been downloaded", f"Run: bench data fetch {card.name}"
             )
-        from bench.io.download import DownloadError, Pins, UnreachableError, download
+        from bench.io.download import DownloadError, UnreachableError
 
         host = urlsplit(source.url).netloc
         try:
-            if host in self._unreachable:
+            if host in self._unreachable and not original.exists():
                 raise UnreachableError(self._unreachable[host])
             if target.exists() and _is_superseded(target, source):
                 target.unlink()
-            download(source.url, target, Pins(source.git_blob, source.sha256, source.commit), validate)
+            _obtain(card, split, original, target, validate)
         except DownloadError as error:
             if isinstance(error, UnreachableError):
                 self._unreachable[host] = str(error)
@@ -83,15 +87,52 @@ class DataFolder:
         return target
 
     def _target(self, card: Card, split: str) -> Path:
+        if card.origin and card.source(split).url:
+            return self._original(card, split)
+        return self.path / card.name / f"{split}.jsonl"
+
+    def _original(self, card: Card, split: str) -> Path:
+        """Return where the download is kept. Splits that come from one archive share it."""
         source = card.source(split)
-        if not (card.origin and source.url):
-            return self.path / card.name / f"{split}.jsonl"
-        # Splits that come from one archive share its download.
+        if not (source.url and (card.origin or card.is_converted(split))):
+            return self._target(card, split)
         return self.path / card.name / _source_key(source) / _file_name(source.url, source.format)
 
 
+def _obtain(card: Card, split: str, original: Path, target: Path, validate: Callable[[Path], None]) -> None:
+    """Download the split to `original`, and convert it to `target` if that is another file."""
+    from bench.io.download import ContentError, Pins, download
+
+    source, reading = card.source(split), card.source_reading(split)
+    assert source.url is not None
+
+    def check_members(path: Path) -> None:
+        try:
+            found = source.members_sha256 and members_checksum(path, reading.members)
+        except InputError as error:
+            raise ContentError("what arrived is not the archive that the card describes") from error
+        if found != source.members_sha256:
+            raise ContentError(f"the checksum of its members is {found}, not {source.members_sha256}")
+
+    def check(path: Path) -> None:
+        check_members(path)
+        if original == target:
+            validate(path)
+
+    if original != target and original.exists():  # It may have been saved by hand.
+        if fault := mismatch(original, source.git_blob, source.sha256):
+            raise ContentError(fault)
+        check_members(original)
+    download(source.url, original, Pins(source.git_blob, source.sha256, source.commit), check)
+    if original != target:
+        with files.atomic(target) as draft:
+            convert(original, reading, draft)
+            validate(draft)
+
+
 def _source_key(source: Source) -> str:
-    return files.digest(source.url, source.git_blob, source.sha256, source.commit)[:10]
+    pins = [source.git_blob, source.sha256, source.commit, *filter(None, [source.members_sha256])]
+    return files.digest(source.url, *pins)[:10]
 
 
 def _file_name(url: str, suffix: str | None) -> str:
@@ -100,7 +141,8 @@ def _file_name(url: str, suffix: str | None) -> str:
         re.sub(r"[^\w.-]+", "_", PurePosixPath(unquote(urlsplit(url).path)).name)[-80:].strip(".") or "data"
     )
     if suffix:
-        return f"{name}.{suffix.lstrip('.')}"
+        ending = f".{suffix.lstrip('.')}"
+        return name.removesuffix(ending) + ending
     return name if known_suffix(name) else f"{name}.jsonl"
 
 

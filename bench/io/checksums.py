@@ -1,7 +1,10 @@
 """Checking a file against the checksums that pin it."""
 
 import hashlib
+from collections.abc import Sequence
 from pathlib import Path
+
+from bench.io.archives import open_listing
 
 
 def mismatch(path: Path, git_blob: str | None, sha256: str | None) -> str | None:
@@ -14,3 +17,13 @@ def mismatch(path: Path, git_blob: str | None, sha256: str | None) -> str | None
             if found != expected.lower():
                 return f"its checksum is {found}, not {expected}"
     return None
+
+
+def members_checksum(path: Path, patterns: Sequence[str]) -> str:
+    """Return the SHA-256 of an archive's chosen members, joined in the order of their names."""
+    running = hashlib.sha256()
+    with open_listing(path, patterns) as listing:
+        for name in listing.names:
+            with listing.file(name).open() as member:
+                hashlib.file_digest(member, lambda: running)  # type: ignore[arg-type]
+    return running.hexdigest()

@@ -72,6 +72,7 @@ def as_read(settings: TaggerSettings, shape: Shape, text: Size) -> Size:
 
 
 def tagger_cost(settings: TaggerSettings, shape: Shape, workload: Workload) -> Cost:
+    settings = settings.for_documents(workload.train.documents)
     test, train, selection = (
         as_read(settings, shape, text) for text in (workload.test, workload.train, workload.selection)
     )

@@ -20,6 +20,7 @@ from .validation import Validator
 def fine_tune(
     network: type[Tagger], settings: TaggerSettings, training: Training
 ) -> tuple[Tagger, Diagnostics]:
+    settings = settings.for_documents(len(training.train))
     budget = Budget.of(settings.epochs, settings.epoch_pieces, None if settings.windows else settings.context)
     if budget.fits_in_memory:
         sample = budget.sample(training.train, lambda example: example.document.text, training.seed)

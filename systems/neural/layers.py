@@ -6,6 +6,8 @@ from contextlib import nullcontext
 import torch
 from torch import Tensor, nn
 
+from ..common.kernels import Dropout
+
 
 def sinusoids(positions: Tensor, width: int) -> Tensor:
     """Return [positions, width] sines and then cosines, as in Vaswani et al. (2017), section 3.5."""
@@ -34,7 +36,7 @@ class BiLstm(nn.Module):
         sizes = [inputs] + [2 * width] * (layers - 1)
         self.rightward = nn.ModuleList(nn.LSTM(size, width, batch_first=True) for size in sizes)
         self.leftward = nn.ModuleList(nn.LSTM(size, width, batch_first=True) for size in sizes)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
 
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
         """Turn [batch, length, inputs] states with a [batch, length] mask into [batch, length, width]."""

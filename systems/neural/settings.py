@@ -1,15 +1,20 @@
 """The settings that neural systems share. This module does not import torch."""
 
-from typing import Any
+from typing import Any, Self
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from bench import Settings
 
+STAND_IN = "acm"
+"""The dataset whose train split takes the place of KP20k's under `cpu`."""
+LARGE = 20_000
+BIASES = (0.0, -0.5, -1.0, -1.5, -2.0, -2.5, -3.0, -4.0, 0.5)
+"""A class-balanced loss tags several times too many words, which a negative bias undoes."""
 CRF_BIASES = (0.0, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0)
 """A CRF has no class-balanced loss, so after little training its best path tags too few words."""
 BUDGETS: dict[str, dict[str, Any]] = {
-    "cpu": {"epoch_pieces": 200_000, "selection_documents": 300, "patience": 2},
+    "cpu": {"epoch_pieces": 200_000, "selection_documents": 300, "patience": 2, "biases": BIASES},
     "smoke": {"epochs": 8, "epoch_pieces": 10_000, "selection_documents": 30, "mixed_precision": False},
 }
 """How much fine-tuning the two small profiles allow any tagger."""
@@ -47,7 +52,7 @@ class NeuralSettings(Settings):
     gradient_norm: PositiveFloat = 0.25
     dropout: float = Field(default=0.3, ge=0, lt=1)
     mixed_precision: bool = True
-    """Train in bfloat16 where the device has it natively. Prediction is always in float32."""
+    """Train in bfloat16 where the device has it natively. Only spanrank also predicts in it, on a CPU."""
 
 
 class TaggerSettings(NeuralSettings):
@@ -58,6 +63,10 @@ class TaggerSettings(NeuralSettings):
     biases: tuple[float, ...] = Field(default=(0.0,), min_length=1)
     """Amounts to add to the keyword tags' scores when decoding. Validation chooses one."""
 
+    def for_documents(self, count: float) -> Self:
+        """Return the settings that apply when there are this many documents to learn from."""
+        return self
+
 
 class WordTaggerSettings(TaggerSettings):
     """The regime of TransKP and its baseline, which read whole documents and have no pretraining."""
@@ -65,9 +74,16 @@ class WordTaggerSettings(TaggerSettings):
     context: int = Field(default=200, ge=8)
     windows: bool = True
     words: int = Field(default=100_000, ge=10)
-    large_splits: tuple[str, ...] = ("kp20k",)
+    large_splits: tuple[str, ...] = ("kp20k", STAND_IN)
     """Datasets whose large train split is learnt from, as published."""
+    large_epoch_pieces: PositiveInt | None = None
+    """What takes the place of `epoch_pieces` when there are at least `LARGE` documents to learn from."""
     selection_documents: PositiveInt | None = 2_000
     batch_size: PositiveInt = 32
     decay_steps: PositiveInt | None = None
     gradient_norm: PositiveFloat = 1.0
+
+    def for_documents(self, count: float) -> Self:
+        if count < LARGE or not self.large_epoch_pieces:
+            return self
+        return self.model_copy(update={"epoch_pieces": self.large_epoch_pieces})

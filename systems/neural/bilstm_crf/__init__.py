@@ -17,7 +17,7 @@ class BiLstmCrf(WordTaggerSystem):
 
     settings: BiLstmCrfSettings = BiLstmCrfSettings()
     profiles = PROFILES
-    version = 2
+    version = 3
 
     def estimate_cost(self, workload: Workload) -> Cost:
         settings = self.settings

@@ -2,6 +2,7 @@
 
 from torch import Tensor, nn
 
+from ...common.kernels import Dropout
 from ..batching import Batch
 from ..heads import CrfHead
 from ..layers import BiLstm
@@ -16,7 +17,7 @@ class BiLstmCrfTagger(WordTagger):
         self.embedding = nn.Embedding(len(vocabulary), settings.embedding)
         nn.init.normal_(self.embedding.weight, std=0.1)
         self.lstm = BiLstm(settings.embedding, settings.width, 1, settings.dropout)
-        self.classifier = nn.Sequential(nn.Dropout(settings.dropout), nn.Linear(settings.width, 2))
+        self.classifier = nn.Sequential(Dropout(settings.dropout), nn.Linear(settings.width, 2))
         self.head = CrfHead()
 
     def forward(self, batch: Batch) -> Tensor:

@@ -22,7 +22,7 @@ class CopyRnn(NeuralSystem["Generator"]):
     settings: GeneratorSettings = GeneratorSettings()
     profiles = PROFILES
     generates = True
-    version = 2
+    version = 3
 
     def estimate_cost(self, workload: Workload) -> Cost:
         return estimate(self.settings, workload)

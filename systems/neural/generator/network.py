@@ -8,10 +8,11 @@ from typing import Any, Self
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
 
 from bench import Keyphrase
 
-from ...common.kernels import Linear
+from ...common.kernels import Dropout, Linear
 from ...common.words import split_words
 from ..batching import map_in_batches, pad
 from ..layers import reverser
@@ -23,6 +24,8 @@ from .sequences import SEPARATOR, Source
 from .settings import GeneratorSettings
 
 _SMALLEST = 1e-12
+_SHRINK = 0.7
+"""The batch is cut once this share of its rows is left. Cutting it has a cost in the backward pass."""
 DECODING_BYTES = {"cpu": 48 << 20, "cuda": 2 << 30}
 """The memory that one batch of beam search may take."""
 
@@ -35,7 +38,7 @@ class Generator(Network):
         covers = settings.semantic_coverage > 0
         inputs = size + width * (1 + covers)
         self.embedding = nn.Embedding(len(vocabulary), size, padding_idx=PAD)
-        self.dropout = nn.Dropout(settings.dropout)
+        self.dropout = Dropout(settings.dropout)
         self.rightward = nn.GRU(size, width // 2, batch_first=True)
         self.leftward = nn.GRU(size, width // 2, batch_first=True)
         self.bridge = nn.Sequential(nn.Linear(width, width), nn.Tanh())
@@ -92,14 +95,13 @@ class Generator(Network):
 
     def losses(self, sources: Sequence[NDArray[Any]], targets: Sequence[NDArray[Any]]) -> dict[str, Tensor]:
         """Return the batch's summed negative log-likelihood, and CatSeqD's two losses if they have weight."""
-        source = pad(sources, self.device).long()
-        target = pad(targets, self.device)[:, : max(map(len, targets))].long()
+        order = sorted(range(len(targets)), key=lambda index: -len(targets[index]))
+        lengths = [len(targets[index]) for index in order]
+        source = pad([sources[index] for index in order], self.device).long()
+        target = pad([targets[index] for index in order], self.device)[:, : lengths[0]].long()
         fixed, state, summary = self.encode(source)
-        steps = []
-        for word in self._embed(nn.functional.pad(target[:, :-1], (1, 0), value=SEPARATOR)).split(1, dim=1):
-            attention, state = self.advance(fixed, state, word)
-            steps.append([attention, *state])
-        attention, hidden, output, written = (torch.cat(each, dim=1) for each in zip(*steps, strict=True))
+        words = self._embed(nn.functional.pad(target[:, :-1], (1, 0), value=SEPARATOR))
+        attention, hidden, output, written = self._force(fixed, state, words, lengths)
         real = target != PAD
         wanted, copying = target[real], self.switch(output[real])[:, 0].sigmoid()
         copied = (attention * (source[:, None] == target[..., None])).sum(-1)[real]
@@ -115,6 +117,22 @@ class Generator(Network):
                 written[target == EOS], summary, self.bilinear
             )
         return found
+
+    def _force(
+        self, fixed: Sequence[Tensor], state: Sequence[Tensor], words: Tensor, lengths: Sequence[int]
+    ) -> list[Tensor]:
+        """Feed the decoder its targets, longest first, and return each step's attention and states.
+
+        Attention is most of the cost, so rows whose targets have ended leave the batch.
+        """
+        steps = []
+        for at, word in enumerate(words.split(1, dim=1)):
+            going = sum(length > at for length in lengths)
+            if going <= _SHRINK * len(state[0]):
+                fixed, state = [each[:going] for each in fixed], [each[:going] for each in state]
+            attention, state = self.advance(fixed, state, word[: len(state[0])])
+            steps.append([each[:, 0] for each in (attention, *state)])
+        return [pad_sequence(list(each)) for each in zip(*steps, strict=True)]
 
     def step(
         self, fixed: Sequence[Tensor], state: Sequence[Tensor], last: Tensor

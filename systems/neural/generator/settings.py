@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
-from ..settings import NeuralSettings
+from ..settings import STAND_IN, NeuralSettings
 
 
 class GeneratorSettings(NeuralSettings):
@@ -27,8 +27,9 @@ class GeneratorSettings(NeuralSettings):
     """The most words and separators in a sequence."""
     length_penalty: NonNegativeFloat = 0
     """A sequence's log-probability is divided by this power of its length."""
-    large_split: bool = True
-    """Whether it learns from the domain's large train split, in place of the learning splits."""
+    large_split: bool | str = True
+    """Whether it learns from the domain's large train split in place of the learning splits, or a dataset
+    that stands in for that split."""
     epochs: PositiveInt = 30
     max_steps: PositiveInt | None = 100_000
     selection_documents: PositiveInt | None = 500
@@ -50,6 +51,7 @@ PROFILES: dict[str, dict[str, Any]] = {
     "paper": {},
     "cpu": {
         **_SMALL,
+        "large_split": STAND_IN,
         "words": 5_000,
         "context": 400,
         "beams": 10,
@@ -57,11 +59,11 @@ PROFILES: dict[str, dict[str, Any]] = {
         "longest": 24,
         "length_penalty": 0.5,
         "epochs": 8,
-        "epoch_pieces": 1_200_000,
+        "max_steps": 3_000,
         "selection_documents": 200,
         "batch_size": 32,
         "learning_rate": 3e-3,
-        "dropout": 0.3,
+        "dropout": 0.1,
         "further_stages": 4,
         "further_steps": 40,
     },

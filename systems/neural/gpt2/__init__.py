@@ -23,7 +23,7 @@ class Gpt2(TaggerSystem):
     settings: Gpt2Settings = Gpt2Settings()
     profiles = PROFILES
     languages = (ENGLISH,)
-    version = 2
+    version = 3
 
     def estimate_cost(self, workload: Workload) -> Cost:
         return estimate(self.settings, workload)

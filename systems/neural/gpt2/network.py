@@ -14,6 +14,7 @@ from bench.io import files
 from bench.text.languages import ENGLISH
 
 from ...common import hub
+from ...common.kernels import Dropout
 from ...common.words import Token
 from ..batching import Batch, Encoded, Ints, Window, pad
 from ..heads import CrfHead, SoftmaxHead
@@ -49,7 +50,7 @@ class Gpt2Tagger(Tagger):
         self.register_buffer("deviation", torch.ones(size))
         self.lstm = BiLstm(size, settings.width, 1, settings.dropout) if crf else None
         self.classifier = nn.Sequential(
-            nn.Dropout(settings.dropout), nn.Linear(settings.width if crf else size, 2)
+            Dropout(settings.dropout), nn.Linear(settings.width if crf else size, 2)
         )
         self.head = CrfHead() if crf else SoftmaxHead()
 

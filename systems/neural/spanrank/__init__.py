@@ -43,7 +43,9 @@ class SpanRank(NeuralSystem["SpanRanker"]):
 
     @property
     def learns_from(self) -> LearnsFrom:
-        return LearnsFrom(domain="labels" if self.settings.first_epochs else None)
+        if not self.settings.first_epochs:
+            return LearnsFrom()
+        return LearnsFrom(domain="labels", large_domain=self.settings.first_split, borrows_domain=True)
 
     def pretrain(self, training: Training) -> None:
         from .training import first_stage

@@ -20,10 +20,12 @@ def estimate(settings: SpanRankSettings, workload: Workload) -> Cost:
         return text.at_most(words_each=settings.training_windows * settings.context / PIECES_PER_WORD)
 
     first = workload.domain.at_most(settings.first_documents) if settings.first_epochs else Size()
-    epochs = max(1, settings.second_epochs - settings.first_epochs) if first.words else settings.epochs
-    lexicon = Work((first + workload.train).words * _COUNTING_SECONDS_PER_WORD)
+    trained = first.at_most(settings.first_steps and settings.first_steps * settings.batch_size)
+    epochs = settings.second_epochs if first.words else settings.epochs
+    lexicon = Work(workload.train.words * _COUNTING_SECONDS_PER_WORD)
     uncapped = settings.model_copy(update={"epoch_pieces": None})
-    stage = shape.training(uncapped, opening(first), Size(), settings.first_epochs)
+    stage = shape.training(uncapped, opening(trained), Size(), settings.first_epochs)
+    stage += Work(first.words * _COUNTING_SECONDS_PER_WORD)
     return Cost(
         shape.predicting(workload.test) * OVERLAP,
         lexicon + shape.training(settings, opening(workload.train), workload.selection, epochs),

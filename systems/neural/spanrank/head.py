@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from ...common.kernels import Linear
+from ...common.kernels import Dropout, Linear
 from . import lexicon, spans
 from .settings import SpanRankSettings
 
@@ -29,7 +29,7 @@ class SpanHead(nn.Module):
 
     def __init__(self, size: int, settings: SpanRankSettings) -> None:
         super().__init__()
-        self.dropout = nn.Dropout(settings.dropout)
+        self.dropout = Dropout(settings.dropout)
         self.project = Linear(size, 3 * settings.width)
         self.words = nn.Embedding(settings.words + 1, settings.width)
         self.features = nn.Linear(spans.FEATURES + lexicon.FEATURES, settings.width)

@@ -22,16 +22,19 @@ class Lexicon:
     counts: dict[str, tuple[int, int, int]]
     """For single words and gold phrases: the documents that have it in the text, as gold, and as both."""
 
-    @classmethod
-    def count(cls, golds: Sequence[frozenset[str]], candidates: Iterable[Collection[str]]) -> Self:
-        """Count each document's gold keys and candidate keys. The candidates are read once, and not kept."""
+    def extended(self, golds: Sequence[frozenset[str]], candidates: Iterable[Collection[str]]) -> Self:
+        """Also count these documents' gold and candidate keys. The candidates are read once, and not kept."""
         gold = Counter(key for keys in golds for key in keys)
         seen: Counter[str] = Counter()
         both: Counter[str] = Counter()
         for own, keys in zip(golds, candidates, strict=True):
-            seen.update([key for key in keys if " " not in key or key in gold])
+            seen.update([key for key in keys if " " not in key or key in gold or key in self.counts])
             both.update(own.intersection(keys))
-        return cls(len(golds), {key: (seen[key], gold[key], both[key]) for key in sorted(seen | gold)})
+        counts = dict(self.counts)
+        for key in sorted(seen | gold):
+            was_seen, was_gold, was_both = counts.get(key, (0, 0, 0))
+            counts[key] = was_seen + seen[key], was_gold + gold[key], was_both + both[key]
+        return type(self)(self.documents + len(golds), counts)
 
     def features(self, keys: Sequence[str], own_gold: frozenset[str] | None = None) -> Floats:
         """Return [keys, FEATURES]. A counted document passes its gold, to be left out of the counts."""

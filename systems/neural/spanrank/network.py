@@ -12,6 +12,7 @@ from torch import Tensor
 from bench import InputError, Keyphrase
 from bench.core.answers import DEPTH
 
+from ...common.kernels import has_bfloat16
 from ...common.words import Token, spell, split_words
 from ..batching import Ints, Window, map_in_batches, pad, slide, to_device
 from ..network import Network
@@ -117,7 +118,9 @@ class SpanRanker(Network):
             batch = [parts[index] for index in indices]
             return self._score(batch).split([len(part.first) for part in batch])
 
-        scores = torch.cat(map_in_batches(score, [len(part.inputs) for part in parts], self.batch_pieces))
+        # bfloat16 rounds differently in batches of other shapes, so it predicts each window by itself.
+        budget = 1 if self._predicts_in_bfloat16 and not torch.is_grad_enabled() else self.batch_pieces
+        scores = torch.cat(map_in_batches(score, [len(part.inputs) for part in parts], budget))
         offsets = np.cumsum([0, *(len(text.spans.keys) for text in texts)])
         phrase = np.concatenate([text.spans.phrase + at for text, at in zip(texts, offsets, strict=False)])
         return Logits(pool(scores, to_device(phrase, self.device), int(offsets[-1])), scores[:, 0])
@@ -133,11 +136,16 @@ class SpanRanker(Network):
     def choose(self, ranked: Sequence[Keyphrase]) -> list[Keyphrase]:
         return choose(ranked, self.appetite.item())
 
+    @property
+    def _predicts_in_bfloat16(self) -> bool:
+        return self.settings.mixed_precision and self.device.type == "cpu" and has_bfloat16(self.device)
+
     @torch.no_grad()
     def _rank(self, texts: Sequence[Text]) -> list[list[Keyphrase]]:
         if not any(text.spans.keys for text in texts):
             return [[] for _ in texts]
-        logits = self([Described(text, self.features(text)) for text in texts])
+        with torch.autocast("cpu", dtype=torch.bfloat16, enabled=self._predicts_in_bfloat16):
+            logits = self([Described(text, self.features(text)) for text in texts])
         phrases = logits.phrases.sigmoid().cpu().split([len(text.spans.keys) for text in texts])
         spans = logits.spans.cpu().split([len(text.spans.phrase) for text in texts])
         return [_best(text, a.numpy(), b.numpy()) for text, a, b in zip(texts, phrases, spans, strict=True)]

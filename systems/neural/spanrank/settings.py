@@ -5,9 +5,9 @@ from typing import Any
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from ...common import hub
-from ..settings import NeuralSettings
+from ..settings import STAND_IN, NeuralSettings
 
-VERSION = 2
+VERSION = 3
 """The system's version, which is also in the cache key of its first stage."""
 LARGE_ENCODER, SMALL_ENCODER = "answerdotai/ModernBERT-base", "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -23,9 +23,16 @@ class SpanRankSettings(NeuralSettings):
     training_windows: PositiveInt = 4
     """How many of a document's windows training reads. Extraction reads them all."""
     first_epochs: NonNegativeInt = 1
-    """The epochs of the first stage, on all the domain's learning splits. Zero leaves that stage out."""
+    """The epochs of the first stage, on the domain's labelled documents. Zero leaves that stage out."""
+    first_split: bool | str = STAND_IN
+    """The dataset whose large train split is the first stage in its domain. If false, the learning splits
+    are, and if true, the domain's published large split."""
     first_documents: PositiveInt | None = None
     """The most documents in the first stage."""
+    first_steps: PositiveInt | None = None
+    """The most steps of the first stage. The lexicon also counts the documents that these do not reach."""
+    recased: float = Field(default=0.5, ge=0, le=1)
+    """The share of training documents that lose the capitals of their title or of their whole text."""
     second_epochs: PositiveInt = 2
     """Passes over the dataset's own documents after a first stage, counting that stage's if it had them."""
     second_rate: PositiveFloat = 0.7
@@ -53,7 +60,7 @@ _SMALL: dict[str, Any] = {
 
 PROFILES: dict[str, dict[str, Any]] = {
     "paper": {},
-    "cpu": _SMALL | {"first_documents": 4_000, "epoch_pieces": 320_000, "selection_documents": 400},
+    "cpu": _SMALL | {"first_steps": 7_000, "epoch_pieces": 320_000, "selection_documents": 400},
     "smoke": _SMALL
     | {
         "first_epochs": 0,

@@ -1,7 +1,9 @@
-"""Training in two stages: on all the domain's learning splits, and then on the dataset's own."""
+"""Training in two stages: on the domain's labelled documents, and then on the dataset's own."""
 
+import heapq
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -20,12 +22,12 @@ from ..batching import Ints, batches_within, to_device, training_batches
 from ..loop import Objective, TrainConfig, train
 from ..validation import Validator
 from .lexicon import Lexicon
-from .network import Described, SpanRanker
+from .network import Described, SpanRanker, Text
 from .selection import APPETITES, choose
 from .settings import VERSION, SpanRankSettings
 from .spans import find_spans
 
-_HISTORY = "history.json"
+_HISTORY, _DOCUMENTS = "history.json", "documents.json.gz"
 _TRAINING_PIECES = 2_048
 """The most pieces in one backward pass. A whole batch of long documents would not fit on an 8 GB card."""
 _LATER_SETTINGS = {
@@ -44,15 +46,15 @@ def fit(settings: SpanRankSettings, training: Training) -> tuple[SpanRanker, Dia
         folder, earlier = first_stage(settings, training.domain, training)
         model = SpanRanker.load(settings, folder, training.device)
         diagnostics["first_stage"] = files.read_json(folder / _HISTORY)
-        own = {example.document.text for example in training.train}
-        others = [example for example in earlier if example.document.text not in own]
+        new = [example for example in training.train if _name(example) not in earlier]
         # A third pass over the same documents only memorises them.
-        passes = settings.first_epochs if len(earlier) - len(others) > len(own) / 2 else 0
+        passes = settings.first_epochs if len(new) < len(training.train) / 2 else 0
         rate = settings.second_rate * settings.learning_rate
         config = replace(config, epochs=max(1, settings.second_epochs - passes), learning_rate=rate)
     else:
-        model, others = _untrained(settings, training), []
-    objective = _objective(model, training.train, others)
+        model, new = _untrained(settings, training), list(training.train)
+    _count(model, new)
+    objective = _objective(model, training.train)
 
     selection = training.selection[: settings.selection_documents]
     validator, passages = Validator(selection), [example.document.text for example in selection]
@@ -68,25 +70,47 @@ def fit(settings: SpanRankSettings, training: Training) -> tuple[SpanRanker, Dia
     return model, {**diagnostics, **history, "appetite": model.appetite.item()}
 
 
-def first_stage(
-    settings: SpanRankSettings, domain: DomainText, training: Training
-) -> tuple[Path, list[Example]]:
-    """Return the cached model that all the domain's datasets and folds start from, and its documents."""
-    every = domain.divided(training.seed).train()
-    examples = sorted(every, key=lambda e: files.digest(e.document.text))[: settings.first_documents]
+def first_stage(settings: SpanRankSettings, domain: DomainText, training: Training) -> tuple[Path, set[str]]:
+    """Return the cached model that datasets and folds start from, and the names of its documents.
+
+    It is keyed on those documents, so that domains which differ only in what they withhold share it.
+    """
+
+    @cache
+    def examples() -> list[Example]:
+        every = domain.divided(training.seed).train()
+        most = settings.first_documents
+        return heapq.nsmallest(most, every, key=_name) if most else sorted(every, key=_name)
+
+    def list_documents(folder: Path, _: Path) -> None:
+        files.write_json(folder / _DOCUMENTS, list(map(_name, examples())))
 
     def build(folder: Path, scratch: Path) -> None:
         model = _untrained(settings, training)
-        objective = replace(_objective(model, examples, [], capped=False), name="training on the domain")
-        config = replace(TrainConfig.of(settings), epochs=settings.first_epochs, patience=None)
+        _count(model, examples())
+        trained = examples()[: settings.first_steps and settings.first_steps * settings.batch_size]
+        objective = replace(_objective(model, trained, capped=False), name="training on the domain")
+        config = replace(
+            TrainConfig.of(settings),
+            epochs=settings.first_epochs,
+            max_steps=settings.first_steps,
+            patience=None,
+        )
         history = train(model, objective, config, training.seed, scratch)
         model.save(folder)
-        files.write_json(folder / _HISTORY, {**history, "documents": len(examples)})
+        counts = {"documents": len(trained), "counted": len(examples())}
+        files.write_json(folder / _HISTORY, history | counts)
 
+    sample = [VERSION, text.VERSION, domain.fingerprint, training.seed, settings.first_documents]
+    names = files.read_json(training.cache.get("first-stages", sample, list_documents) / _DOCUMENTS)
     shared = settings.model_dump(mode="json", exclude=_LATER_SETTINGS)
     shared["weights"] = hub.identity(settings.weights)
-    key = [VERSION, text.VERSION, domain.fingerprint, training.seed, shared]
-    return training.cache.get("span-rankers", key, build), examples
+    key = [VERSION, text.VERSION, files.digest(names), training.seed, shared]
+    return training.cache.get("span-rankers", key, build), set(names)
+
+
+def _name(example: Example) -> str:
+    return files.digest(example.document.text, example.gold, example.stemmed, example.language)
 
 
 def _untrained(settings: SpanRankSettings, training: Training) -> SpanRanker:
@@ -95,15 +119,26 @@ def _untrained(settings: SpanRankSettings, training: Training) -> SpanRanker:
     return SpanRanker(settings, folder, Lexicon(0, {}), pretrained=True).to(training.device)
 
 
-def _objective(
-    model: SpanRanker, examples: Sequence[Example], others: Sequence[Example], *, capped: bool = True
-) -> Objective[Ints]:
-    """Return the binary cross-entropy over the phrases of `examples`, after counting the lexicon anew.
+def _count(model: SpanRanker, examples: Sequence[Example]) -> None:
+    """Add the examples to the model's lexicon."""
 
-    The lexicon also counts `others`. A document's spans are large, so they are found again for each batch.
+    def candidates(advance: Callable[[int], None]) -> Iterator[list[str]]:
+        for example in examples:
+            tokens = split_words(example.document.text, example.language)
+            yield find_spans(tokens, model.settings.words, example.language).keys
+            advance(1)
+
+    with progress.activity("counting the training documents' phrases", len(examples)) as advance:
+        model.lexicon = model.lexicon.extended([e.all_gold_keys() for e in examples], candidates(advance))
+
+
+def _objective(model: SpanRanker, examples: Sequence[Example], *, capped: bool = True) -> Objective[Ints]:
+    """Return the binary cross-entropy over the phrases of `examples`, which the lexicon has counted.
+
+    A document's spans are large, so they are found again for each batch.
     """
     settings = model.settings
-    usable, lengths = _survey(model, examples, others)
+    usable, lengths = _survey(model, examples)
 
     def batches(generator: np.random.Generator) -> list[Ints]:
         return training_batches(
@@ -120,7 +155,7 @@ def _objective(
     def loss(indices: Ints, _: np.random.Generator) -> Tensor:
         described, labels = [], []
         for example in (usable[index] for index in indices):
-            whole, gold = model.read(example.document.text, example.language), example.all_gold_keys()
+            whole, gold = _read_in_some_case(model, example), example.all_gold_keys()
             opening = whole.opening(settings.training_windows)
             described.append(Described(opening, model.features(whole, gold)))
             labels += [key in gold for key in opening.spans.keys]
@@ -133,31 +168,31 @@ def _objective(
     return Objective("training", batches, loss, rates={"head": settings.head_rate}, parts=parts)
 
 
-def _survey(
-    model: SpanRanker, examples: Sequence[Example], others: Sequence[Example]
-) -> tuple[list[Example], Ints]:
-    """Count the model's lexicon, and return the examples that have a span, with their lengths in pieces."""
-    settings, usable, lengths, learnable = model.settings, [], [], False
-    golds = [example.all_gold_keys() for example in (*examples, *others)]
+def _read_in_some_case(model: SpanRanker, example: Example) -> Text:
+    """Read a training document, at times without its capitals, as some collections come."""
+    passage, title = example.document.text, example.document.title
+    # The draw depends on the document alone, and so not on how its batch is divided.
+    draw = int(_name(example)[-8:], 16) / 16**8
+    if draw < model.settings.recased:
+        end = len(title) if draw < model.settings.recased / 2 else len(passage)
+        recased = model.read(passage[:end].lower() + passage[end:], example.language)
+        if recased.opening(model.settings.training_windows).spans.keys:
+            return recased
+    return model.read(passage, example.language)
 
-    def candidates(advance: Callable[[int], None]) -> Iterator[list[str]]:
-        nonlocal learnable
-        for example, gold in zip(examples, golds, strict=False):
+
+def _survey(model: SpanRanker, examples: Sequence[Example]) -> tuple[list[Example], Ints]:
+    """Return the examples that have a span, with their lengths in pieces."""
+    usable, lengths, learnable = [], [], False
+    with progress.activity("preparing the training documents", len(examples)) as advance:
+        for example in examples:
             whole = model.read(example.document.text, example.language)
-            opening = whole.opening(settings.training_windows)
+            opening = whole.opening(model.settings.training_windows)
             if opening.spans.keys:
                 usable.append(example)
                 lengths.append(sum(len(window.inputs) for window in opening.windows))
-                learnable = learnable or not gold.isdisjoint(opening.spans.keys)
-            yield whole.spans.keys
+                learnable = learnable or not example.all_gold_keys().isdisjoint(opening.spans.keys)
             advance(1)
-        for example in others:
-            tokens = split_words(example.document.text, example.language)
-            yield find_spans(tokens, settings.words, example.language).keys
-            advance(1)
-
-    with progress.activity("preparing the training documents", len(golds)) as advance:
-        model.lexicon = Lexicon.count(golds, candidates(advance))
     if not learnable:
         raise InputError(
             "No gold phrase occurs in the training documents' text, so there is nothing to learn."

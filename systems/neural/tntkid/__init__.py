@@ -20,7 +20,7 @@ class TntKid(TaggerSystem):
 
     settings: TntKidSettings = TntKidSettings()
     profiles = PROFILES
-    version = 2
+    version = 3
 
     def estimate_cost(self, workload: Workload) -> Cost:
         return estimate(self.settings, workload)

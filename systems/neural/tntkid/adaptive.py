@@ -79,4 +79,7 @@ def _select(states: Tensor, rows: Ints, labels: Ints) -> tuple[Tensor, Tensor]:
 
 def _summed_loss(states: Tensor, table: Tensor, bias: Tensor, labels: Tensor) -> Tensor:
     logits = functional.linear(states, table, bias)
-    return functional.cross_entropy(logits, labels, ignore_index=_IGNORED, reduction="sum")
+    # Autocast would copy all the logits to float32. Only the sum needs that precision.
+    with torch.autocast(logits.device.type, enabled=False):
+        losses = functional.cross_entropy(logits, labels, ignore_index=_IGNORED, reduction="none")
+    return losses.float().sum()

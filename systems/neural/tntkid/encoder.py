@@ -2,10 +2,9 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from ...common import pos
-from ...common.kernels import Linear
+from ...common.kernels import Dropout, Linear, attend
 from ..layers import sinusoids
 from .adaptive import DEVIATION, AdaptiveEmbedding
 from .settings import TntKidSettings
@@ -14,7 +13,7 @@ EMBEDDING_SCALE = 16
 
 
 class Attention(nn.Module):
-    """Attention as softmax((QKᵀ + QK_posᵀ) / √d) V, in one fused call on K + K_pos, with no projection."""
+    """Attention as softmax((QKᵀ + QK_posᵀ) / √d) V, in one call on K + K_pos, with no projection."""
 
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()
@@ -31,9 +30,7 @@ class Attention(nn.Module):
 
     def forward(self, states: Tensor, positions: Tensor, visible: Tensor | None) -> Tensor:
         """Attend within `visible`, [batch, 1, 1, length], or under the causal mask if that is None."""
-        mixed = functional.scaled_dot_product_attention(
-            *self.project(states, positions), attn_mask=visible, is_causal=visible is None
-        )
+        mixed = attend(*self.project(states, positions), visible, causal=visible is None)
         return mixed.transpose(1, 2).flatten(2)
 
     def diagonal(self, states: Tensor, positions: Tensor, visible: Tensor | None) -> Tensor:
@@ -55,7 +52,7 @@ class Block(nn.Module):
             Linear(settings.width, settings.feed_forward),
             nn.GELU(),
             Linear(settings.feed_forward, settings.width),
-            nn.Dropout(dropout),
+            Dropout(dropout),
         )
 
     def forward(self, states: Tensor, positions: Tensor, visible: Tensor | None) -> Tensor:

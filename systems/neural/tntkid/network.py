@@ -14,6 +14,7 @@ from bench import Training
 from bench.core.system import Diagnostics
 from bench.io import files
 
+from ...common.kernels import Dropout
 from ...common.words import Token
 from ..batching import Batch, Encoded, Ints, collate, map_in_batches
 from ..heads import CrfHead, SoftmaxHead
@@ -37,7 +38,7 @@ class TntKidTagger(Tagger):
         self.lstm = (
             None if settings.head == "linear" else BiLstm(width, width, 1 if crf else 2, settings.dropout)
         )
-        activation = [] if crf else [nn.ReLU(), nn.Dropout(settings.dropout)]
+        activation = [] if crf else [nn.ReLU(), Dropout(settings.dropout)]
         self.classifier = nn.Sequential(*activation, nn.Linear(width, 2))
         self.head = CrfHead() if crf else SoftmaxHead()
 

@@ -20,7 +20,7 @@ from .adaptive import AdaptiveSoftmax
 from .encoder import Encoder
 from .settings import TntKidSettings
 
-VERSION = 2
+VERSION = 3
 """Raised when pretraining gives other weights; `TntKid.version` has to rise with it."""
 ENCODER = "encoder.safetensors"
 HISTORY = "history.json"

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
-from ..settings import BUDGETS, TaggerSettings, heads_divide_width
+from ..settings import BUDGETS, STAND_IN, TaggerSettings, heads_divide_width
 
 _ENCODER_SETTINGS = {
     *("pretraining", "vocabulary", "pos", "context", "mixed_precision"),
@@ -36,8 +36,8 @@ class TntKidSettings(TaggerSettings):
     """The most pieces that pretraining reads, over all its epochs."""
     lm_document_words: PositiveInt | None = None
     """The most tokens taken from one document, so that a few long ones do not crowd out the rest."""
-    lm_large_split: bool = True
-    """Whether the domain's large train split is downloaded and read."""
+    lm_large_split: bool | str = True
+    """Whether the domain's large train split is downloaded and read, or a dataset that stands in for it."""
     lm_batch_size: PositiveInt = 8
     lm_learning_rate: PositiveFloat = 3e-4
     lm_warmup_steps: NonNegativeInt = 0
@@ -83,7 +83,8 @@ PROFILES: dict[str, dict[str, Any]] = {
         "pieces": 12_000,
         "words": 24_000,
         "cutoffs": (1_000, 4_000),
-        "lm_pieces": 10_000_000,
+        "lm_large_split": STAND_IN,
+        "lm_pieces": 8_000_000,
         "lm_document_words": 2_000,
         "lm_learning_rate": 1.5e-3,
         "lm_warmup_steps": 200,

@@ -23,7 +23,7 @@ class TransKp(WordTaggerSystem):
 
     settings: TransKpSettings = TransKpSettings()
     profiles = PROFILES
-    version = 2
+    version = 3
 
     def estimate_cost(self, workload: Workload) -> Cost:
         return estimate(self.settings, workload)

@@ -16,6 +16,7 @@ from bench import Keyphrase, Training
 from bench.core.system import Diagnostics
 from bench.io import files
 
+from ...common.kernels import Dropout
 from ...common.words import Token
 from .. import tags
 from ..batching import Batch, Ints
@@ -49,7 +50,7 @@ class TransKpTagger(WordTagger):
         for table in (self.words, self.tags):
             nn.init.normal_(table.weight, std=table.embedding_dim**-0.5)
         self.projection = nn.Identity() if size == width else nn.Linear(size, width, bias=False)
-        self.dropout = nn.Dropout(settings.dropout)
+        self.dropout = Dropout(settings.dropout)
         self.encoder = nn.ModuleList(EncoderLayer(settings) for _ in range(settings.layers))
         self.decoder = nn.ModuleList(DecoderLayer(settings) for _ in range(settings.layers))
         self.classifier = nn.Linear(width, len(_LOSS_WEIGHTS))
@@ -96,7 +97,8 @@ class TransKpTagger(WordTagger):
     @property
     def batch_pieces(self) -> int:
         """Decoding takes a step for each word, so a batch has as many rows as its keys and values allow."""
-        cached_bytes = 4 * 4 * self.settings.layers * self.settings.width  # Two attentions, in float32.
+        attentions = 1 + len(self.settings.biases)
+        cached_bytes = 2 * 4 * attentions * self.settings.layers * self.settings.width
         return min(8 * super().batch_pieces, _CACHE_BYTES // cached_bytes)
 
     def gold_tags(self, length: int, spans: Iterable[tags.Span]) -> Ints:
@@ -123,8 +125,8 @@ class TransKpTagger(WordTagger):
         return functional.cross_entropy(scores, gold.masked_fill(~batch.mask, -100).flatten(), self.weights)
 
     def predict(self, batch: Batch, biases: Sequence[float]) -> list[tuple[Tensor, Tensor]]:
-        encoded = self._encode(batch)
-        return [self._decode(*encoded, bias) for bias in biases]
+        chosen, probabilities = self._decode(*self._encode(batch), biases)
+        return list(zip(chosen.unbind(1), probabilities.unbind(1), strict=True))
 
     def _encode(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
         """Return the encoder's states, each decoder step's input about its word, and the attention mask."""
@@ -140,12 +142,15 @@ class TransKpTagger(WordTagger):
     def _decoder_input(self, previous: Tensor, hints: Tensor) -> Tensor:
         return self.dropout(self.tags(previous) * self.settings.width**0.5 + hints)
 
-    def _decode(self, encoded: Tensor, hints: Tensor, visible: Tensor, bias: float) -> tuple[Tensor, Tensor]:
-        """Decode greedily, one step for each word, with cached keys and values."""
+    def _decode(
+        self, encoded: Tensor, hints: Tensor, visible: Tensor, biases: Sequence[float]
+    ) -> tuple[Tensor, Tensor]:
+        """Decode greedily with cached keys and values, into [batch, biases, words] tags and probabilities."""
         layers = [layer for layer in self.decoder if isinstance(layer, DecoderLayer)]
-        memories = [layer.start(encoded) for layer in layers]
-        offsets = bias * (torch.arange(START, device=self.device) != tags.OUTSIDE)
-        previous = torch.full((len(encoded), 1), START, device=self.device)
+        memories = [layer.start(encoded, len(biases)) for layer in layers]
+        is_keyword = torch.arange(START, device=self.device) != tags.OUTSIDE
+        offsets = torch.tensor(biases, device=self.device)[:, None] * is_keyword
+        previous = torch.full((len(encoded), len(biases)), START, device=self.device)
         chosen, probabilities = [], []
         for index in range(encoded.size(1)):
             state = self._decoder_input(previous, hints[:, index : index + 1])
@@ -154,7 +159,7 @@ class TransKpTagger(WordTagger):
             probability, previous = (self.classifier(state) + offsets).softmax(-1).max(-1)
             chosen.append(previous)
             probabilities.append(probability)
-        return torch.cat(chosen, dim=1).float(), torch.cat(probabilities, dim=1)
+        return torch.stack(chosen, dim=-1).float(), torch.stack(probabilities, dim=-1)
 
 
 class GloveTagger(TransKpTagger):

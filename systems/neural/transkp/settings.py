@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
-from ..settings import BUDGETS, WordTaggerSettings, heads_divide_width
+from ..settings import BUDGETS, STAND_IN, WordTaggerSettings, heads_divide_width
 
 
 class TransKpSettings(WordTaggerSettings):
@@ -30,7 +30,11 @@ PROFILES: dict[str, dict[str, Any]] = {
     "cpu": {
         **BUDGETS["cpu"],
         **_SMALL,
+        "large_splits": (STAND_IN,),
+        "epochs": 6,
         "epoch_pieces": 100_000,
+        "large_epoch_pieces": 2_500_000,
+        "biases": (0.0, -0.5, -1.0, -1.5, -2.0),
         "words": 24_000,
         "layers": 2,
         "width": 128,

@@ -5,8 +5,8 @@ States are [batch, length, width]; `visible` is [batch, 1, 1, length], true for 
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
+from ...common.kernels import Dropout, attend
 from .settings import TransKpSettings
 
 Memory = Tensor
@@ -21,7 +21,7 @@ class Attention(nn.Module):
         self.heads = settings.heads
         self.query = nn.Linear(settings.width, settings.width)
         self.key_value = nn.Linear(settings.width, 2 * settings.width)
-        self.output = nn.Sequential(nn.Linear(settings.width, settings.width), nn.Dropout(settings.dropout))
+        self.output = nn.Sequential(nn.Linear(settings.width, settings.width), Dropout(settings.dropout))
         self.norm = nn.LayerNorm(settings.width)
 
     def remember(self, states: Tensor) -> Memory:
@@ -30,9 +30,7 @@ class Attention(nn.Module):
     def forward(self, states: Tensor, memory: Memory, visible: Tensor | None, causal: bool = False) -> Tensor:
         query = self.query(states).unflatten(-1, (self.heads, -1)).transpose(1, 2)
         keys, values = memory.unbind()
-        mixed = functional.scaled_dot_product_attention(
-            query, keys, values, attn_mask=visible, is_causal=causal
-        )
+        mixed = attend(query, keys, values, visible, causal=causal)
         return self.norm(states + self.output(mixed.transpose(1, 2).flatten(2)))
 
 
@@ -43,7 +41,7 @@ class FeedForward(nn.Module):
             nn.Linear(settings.width, settings.feed_forward),
             nn.ReLU(),
             nn.Linear(settings.feed_forward, settings.width),
-            nn.Dropout(settings.dropout),
+            Dropout(settings.dropout),
         )
         self.norm = nn.LayerNorm(settings.width)
 
@@ -73,13 +71,14 @@ class DecoderLayer(nn.Module):
         states = self.earlier(states, self.earlier.remember(states), None, causal=True)
         return self.feed_forward(self.source(states, self.source.remember(encoded), visible))
 
-    def start(self, encoded: Tensor) -> tuple[Memory, Memory]:
-        """Return the source's keys and values, and room for the decoder's own."""
+    def start(self, encoded: Tensor, decodings: int) -> tuple[Memory, Memory]:
+        """Return the source's keys and values, and room for those of several decodings of each row."""
         source = self.source.remember(encoded).contiguous()
-        return source, torch.empty_like(source)
+        return source, source.new_empty(2, len(encoded) * decodings, *source.shape[2:])
 
     def step(self, state: Tensor, index: int, source: Memory, earlier: Memory, visible: Tensor) -> Tensor:
-        """Run one step of length 1, and add its keys and values to `earlier`."""
-        earlier[..., index : index + 1, :] = self.earlier.remember(state)
-        state = self.earlier(state, earlier[..., : index + 1, :], None)
+        """Run one step on a [batch, decodings, width] state, and add its keys and values to `earlier`."""
+        rows = state.flatten(0, 1)[:, None]
+        earlier[..., index : index + 1, :] = self.earlier.remember(rows)
+        state = self.earlier(rows, earlier[..., : index + 1, :], None).view_as(state)
         return self.feed_forward(self.source(state, source, visible))
