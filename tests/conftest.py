@@ -9,6 +9,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from browsing import browser, visit  # noqa: F401 (fixtures)
 from helpers import lacking
 from hypothesis import settings
 from tiny_models import write_bert, write_gpt2

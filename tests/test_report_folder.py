@@ -45,7 +45,7 @@ def test_a_users_files_and_edits_are_kept_and_our_stale_files_go():
     bench.run(write_system(TITLE_WORDS), "demo", jobs=1)
     assert not (FOLDER / "absent.md").exists()
     assert (FOLDER / "notes.md").read_text() == "my own work"
-    assert (FOLDER / ".gitignore").read_text() == "*.aux\nexplorer.html\n"
+    assert (FOLDER / ".gitignore").read_text() == "*.aux\nexplorer.html\nexplorer-data/\n"
     put(FOLDER / "table2.tex", (FOLDER / "table2.tex").read_text().replace("small", "tiny"))
     before = snapshot(FOLDER)
     with pytest.raises(bench.InputError, match=r"edited since: table2\.tex\."):

@@ -8,12 +8,13 @@ from pathlib import Path
 from bench import papers
 from bench.core import defaults
 from bench.core.documents import Example
-from bench.core.errors import BenchError, InputError, unknown
+from bench.core.errors import InputError, unknown
 from bench.core.labels import split_commas
 from bench.core.registry import Recipe
 from bench.core.system import System
-from bench.data.cards import Card, bundled_cards, find_card
+from bench.data.cards import Card, bundled_cards
 from bench.data.loader import DatasetLoader
+from bench.data.whereabouts import find_documents
 from bench.io.cache import Cache
 from bench.reporting import comparison, ownership
 from bench.reporting.freshness import unless_fresh
@@ -53,8 +54,8 @@ def report(
         gold: "present", "absent" or "all". The default is the protocol's.
         metrics: The metrics of the returned scores and the summary. The first is also the explorer's.
         pair: The two systems of the figures that compare two.
-        data_dir: Where the benchmarks' texts are. Only the explorer needs them.
-        datasets: The paths of your own datasets, for the explorer.
+        data_dir: Where the benchmarks' texts are, if they have moved. Only the explorer needs them.
+        datasets: The paths of your own datasets, if they have moved.
 
     Example:
         for result in bench.report("results/reference", None, metrics=["F1@T", "MRR"]):
@@ -221,13 +222,8 @@ def _write_report(
     from bench.reporting.report import write_report
 
     def texts(row: Row) -> Sequence[Example] | None:
-        bundled = [find_card(row.dataset)] if row.dataset in bundled_cards() else []
-        for card in (card for card in (*cards, *bundled) if card.name == row.dataset):
-            with suppress(BenchError):
-                at_hand = card.validates or loader.local_path(card, "test")
-                if at_hand and row.record and (test := loader.test(card)).hash == row.record.data_hash:
-                    return test.examples
-        return None
+        known = [*cards, *bundled_cards().values()]
+        return row.record and find_documents(loader, known, row.dataset, row.record.data_hash)
 
     context = Context(
         result_set, papers.catalogue(), wanted.protocol, wanted.gold, wanted.metrics, wanted.pair

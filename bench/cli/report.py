@@ -22,7 +22,7 @@ def report(
     pair: o.Pair = None,
     data_dir: o.DataDir = None,
     datasets: Annotated[
-        str | None, Option(help="The paths of your own datasets, for the explorer's texts.")
+        str | None, Option(help="The paths of your own datasets for the explorer, if they have moved.")
     ] = None,
     as_json: o.Json = False,
     *,

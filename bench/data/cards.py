@@ -57,6 +57,8 @@ class Card(Reading):
     """Printed under every table that shows the dataset."""
     benchmark: bool = True
     """Whether `all` and its domain's group include it."""
+    in_papers: bool = False
+    """Whether it is one of the two papers' datasets, which are the group `papers`."""
     group: str = ""
     """A group that selects it. Such a dataset changes nothing for the others of its domain."""
     edition_of: str | None = None
@@ -106,7 +108,7 @@ class Card(Reading):
         raise unknown(f"split of {self.name}", split, self.splits)
 
     def is_converted(self, split: str) -> bool:
-        """Tell whether the data folder keeps this split as JSON Lines, made from a download of another kind."""
+        """Tell whether the data folder keeps this split as JSON Lines made from another kind of file."""
         return not self.origin and self.source(split).format is not None
 
     def reading(self, split: str) -> Reading:
@@ -224,10 +226,11 @@ def bundled_cards() -> dict[str, Card]:
 
 
 def groups() -> dict[str, list[Card]]:
-    """Return the cards that each group's name selects: `all`, the domains, and the groups that cards name."""
+    """Return the cards of each group: `all`, `papers`, the domains, and the groups that cards name."""
     found: dict[str, list[Card]] = {}
     for card in bundled_cards().values():
-        for name in filter(None, ("all", card.domain, card.group) if card.benchmark else (card.group,)):
+        general = ("all", "papers" if card.in_papers else "", card.domain) if card.benchmark else ()
+        for name in filter(None, (*general, card.group)):
             found.setdefault(name, []).append(card)
     return found
 

@@ -1,5 +1,6 @@
 """The papers: their tables and published scores in `tables/`, and their figures in `figures/`."""
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -12,4 +13,4 @@ def catalogue() -> Catalogue:
     """Collect all that reports consist of: the general tables and figures, and the papers'."""
     general = Catalogue.of_folder(Path(reporting.__file__).parent, reporting.__name__)
     found = general | Catalogue.of_folder(Path(__file__).parent, __name__)
-    return Catalogue({"summary": found.tables["summary"]} | found.tables, found.figures, found.names)
+    return replace(found, tables={"summary": found.tables["summary"]} | found.tables)

@@ -63,7 +63,12 @@ def _rows(result_set: ResultSet, spec: TableSpec) -> list[Row]:
             raise result_set.unknown_dataset(name)
         rows += found
     unwanted = {row for name in spec.without_datasets for row in result_set.find_rows(name)}
-    return [row for row in dict.fromkeys(rows) if row not in unwanted]
+    if spec.benchmarks and not spec.datasets:
+        within = result_set.find_rows(spec.benchmarks)
+        unwanted |= {row for row in rows if row.is_bundled_benchmark and row not in within}
+    rows = [row for row in dict.fromkeys(rows) if row not in unwanted]
+    required = result_set.find_labels(spec.requires) if spec.requires and not spec.datasets else []
+    return [row for row in rows if any(map(row.has, required))] or rows
 
 
 def _averaged(

@@ -18,7 +18,7 @@ def unless_fresh(
     sources = [
         inputs,
         _state(results, "cells/**/*", "datasets/*"),
-        _state(_PACKAGE, "**/*.py", "**/*.toml", "reporting/templates/*"),
+        _state(_PACKAGE, "**/*.py", "**/*.toml", "reporting/pages/templates/*"),
     ]
 
     def now() -> str:

@@ -58,6 +58,9 @@ def publish(draft: Path, folder: Path, names: Collection[str]) -> None:
                     shutil.copyfile(draft / name, target)
         for name in old.keys() - new.keys():
             (folder / name).unlink()
+        for emptied in {(folder / name).parent for name in old.keys() - new.keys()} - {folder}:
+            with suppress(OSError):  # It still holds something.
+                emptied.rmdir()
         files.write_json(folder / MANIFEST, new)
 
 

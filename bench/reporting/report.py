@@ -8,18 +8,18 @@ from tempfile import TemporaryDirectory
 from bench.core import progress
 from bench.core.documents import Example
 from bench.io import files
-from bench.reporting import ownership, pages
+from bench.reporting import ownership
 from bench.reporting.context import Context
 from bench.reporting.dataset_table import table1
 from bench.reporting.diagnostics_table import diagnostics
 from bench.reporting.drawing import write_figures
-from bench.reporting.explorer import explorer_data
 from bench.reporting.formats import FORMATS
+from bench.reporting.pages import explorer
+from bench.reporting.pages.index import write_index
 from bench.reporting.published_table import published
 from bench.reporting.score_table import score_table
 from bench.reporting.specification import TableSpec
 from bench.reporting.table import Table
-from bench.results.result_set import sign
 from bench.results.rows import Row
 from bench.scoring.protocols import PROTOCOLS, find_protocol
 from bench.scoring.selection import find_metric
@@ -45,12 +45,12 @@ def write_report(context: Context, folder: Path, texts: Texts) -> None:
         if missing := [figure.name for figure in figures if figure.png is None]:
             readme = folder / "figures/README.md"
             log.info("Figures left out: %s. %s says what to run.", ", ".join(missing), readme)
-        profile = context.result_set.profile
-        pages.write_index(draft / "index.html", profile, context.protocol.name, by_protocol, fixed, figures)
         advance(1)
 
-        if _write_explorer(context, draft / "explorer.html", texts):
-            _keep_out_of_git(folder, "explorer.html")
+        explored = _write_explorer(context, draft, texts, had_one=(folder / explorer.PAGE).exists())
+        write_index(draft, context, by_protocol, fixed, figures, explorer=explored)
+        for name in (explorer.PAGE, f"{explorer.DATA}/") if explored else ():
+            _keep_out_of_git(folder, name)
         ownership.publish(draft, folder, names)
 
 
@@ -81,19 +81,26 @@ def _present(tables: dict[str, Table | None]) -> dict[str, Table]:
     return {name: table for name, table in tables.items() if table}
 
 
-def _write_explorer(context: Context, path: Path, texts: Texts) -> bool:
+def _write_explorer(context: Context, folder: Path, texts: Texts, *, had_one: bool) -> bool:
+    """Write it if any dataset's texts are at hand, and tell whether it was written."""
     # A tuned length says little about a single document, so the headline metric is not the default here.
-    metric, result_set = context.metrics[0] if context.metrics else find_metric("F1@10"), context.result_set
-    at_hand = {row: examples for row in result_set.rows if row.record and (examples := texts(row))}
+    metric = context.metrics[0] if context.metrics else find_metric("F1@10")
+    found = {row: texts(row) for row in context.result_set.rows if row.record}
+    at_hand = {row: examples for row, examples in found.items() if examples}
+    if (lacking := [row.title for row in found if row not in at_hand]) and (at_hand or had_one):
+        log.warning(
+            "The explorer %s, because the texts of %s were not found or have changed. Name their place with "
+            "`bench report --data-dir FOLDER --datasets PATH`.",
+            "leaves some datasets out" if at_hand else "is removed",
+            ", ".join(lacking),
+        )
     if at_hand:
-        datasets = [explorer_data(context, row, examples, metric) for row, examples in at_hand.items()]
-        signature = sign(context.protocol, [metric], at_hand, result_set.labels)
-        pages.write_explorer(path, f"profile:{result_set.profile}|{signature}", metric.name, datasets)
+        explorer.write_explorer(folder, context, metric, at_hand, lacking)
     return bool(at_hand)
 
 
 def _keep_out_of_git(folder: Path, name: str) -> None:
-    """Have git ignore a page, wherever it lies, because the texts in it belong to their publishers."""
+    """Have git ignore a file or a folder, because the texts in it belong to their publishers."""
     ignore = folder / ".gitignore"
     rules = ignore.read_bytes() if ignore.exists() else b""
     if name.encode() not in rules.splitlines():

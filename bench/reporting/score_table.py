@@ -60,7 +60,7 @@ class _Grid:
         metrics: Sequence[Metric],
     ) -> None:
         self.result_set, self.spec, self.protocol, self.metrics = result_set, spec, protocol, metrics
-        self.names, self.caveats = catalogue.names | spec.names, Caveats()
+        self.names, self.caveats, self.catalogue = catalogue.names | spec.names, Caveats(), catalogue
         papers = catalogue.papers(spec) if spec.published else []
         choice = choose(result_set, spec, catalogue.published_systems(spec) if spec.published else ())
         self.rows, self.averaged = choice.rows, choice.averaged
@@ -114,6 +114,8 @@ class _Grid:
             notes.append(f"The average is over {', '.join(map(self._title, self.averaged))}.")
         if self.spec.published:
             notes += published_notes(self.published, self.protocol, brief=self.spec.brief)
+        if not self.spec.brief:
+            notes += self.catalogue.size_notes(self.result_set.profile, self.labels)
         return [*notes, *self.spec.notes, *self.caveats.notes(brief=self.spec.brief)]
 
     def facts(self) -> dict[str, str]:

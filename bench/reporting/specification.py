@@ -1,6 +1,6 @@
 """What a table shows, as it is written in a TOML file or given to `bench table` (docs/reports.md)."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
@@ -69,6 +69,10 @@ class TableSpec(_Strict):
     """Whether a system's name also stands for its runs with other settings."""
     datasets: Names = []
     without_datasets: Names = []
+    benchmarks: str | None = None
+    """A group of datasets. The bundled benchmarks outside it are left out, and users' own datasets stay."""
+    requires: str | None = None
+    """A system or a group. A dataset on which none of them was run is left out, unless that leaves none."""
     skip_missing: bool = False
     """Whether a system or dataset without results is left out. Otherwise it is an error."""
     metrics: Names = []
@@ -111,19 +115,33 @@ class Catalogue:
     """The module of each figure. It has a function `draw`, and is imported only to draw it."""
     names: dict[str, str]
     """How systems are shown, in the order in which they are."""
+    sizes: dict[str, dict[str, str]]
+    """For each profile, what a reader has to know of some systems' sizes."""
 
     @classmethod
     def of_folder(cls, folder: Path, package: str) -> "Catalogue":
-        """Collect a package's `tables/*.toml`, `figures/*.py` and `names.toml`."""
-        figures, names = sorted(folder.glob("figures/[!_.]*.py")), folder / "names.toml"
+        """Collect a package's `tables/*.toml`, `figures/*.py`, `names.toml` and `sizes.toml`."""
+        figures = sorted(folder.glob("figures/[!_.]*.py"))
+        names, sizes = folder / "names.toml", folder / "sizes.toml"
         return cls(
             {path.stem: read_spec(path) for path in sorted(folder.glob("tables/[!.]*.toml"))},
             {path.stem.replace("_", "-"): f"{package}.figures.{path.stem}" for path in figures},
             read_toml(names) if names.exists() else {},
+            read_toml(sizes) if sizes.exists() else {},
         )
 
     def __or__(self, other: "Catalogue") -> "Catalogue":
-        return Catalogue(self.tables | other.tables, self.figures | other.figures, self.names | other.names)
+        return Catalogue(
+            self.tables | other.tables,
+            self.figures | other.figures,
+            self.names | other.names,
+            self.sizes | other.sizes,
+        )
+
+    def size_notes(self, profile: str, labels: Collection[str]) -> list[str]:
+        """Give the notes on the sizes of these systems. One with changed settings has another label."""
+        notes = self.sizes.get(profile, {})
+        return list(dict.fromkeys(note for system, note in notes.items() if system in labels))
 
     def file_names(self) -> list[str]:
         """List every file that a report may write."""

@@ -11,6 +11,7 @@ from bench.data.cards import Card
 from bench.data.folds import Learning
 from bench.data.loader import DatasetLoader
 from bench.data.statistics import Statistics, local_statistics
+from bench.data.whereabouts import remember
 from bench.io import files
 from bench.results.dataset_records import DatasetRecord, DocumentRecord, GoldRecord, Overlap
 from bench.results.store import DamagedError, Store
@@ -23,6 +24,7 @@ def record_dataset(store: Store, loader: DatasetLoader, card: Card) -> None:
     """Store the record, unless one made from the same files, or from more of them, is there."""
     card = card.trained_on(card)  # The record is the dataset's own, whatever a run's systems learn from.
     test = loader.test(card)
+    remember(loader, card)
     inputs = {
         f"{owner.name}/{name}": loader.cache.digest(path)
         for owner, name in card.used_splits()

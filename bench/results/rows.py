@@ -66,7 +66,15 @@ class Row:
         return bool(card and card.group and not card.benchmark)
 
     @property
+    def is_bundled_benchmark(self) -> bool:
+        card = bundled_cards().get(self.dataset)
+        return bool(card and card.benchmark)
+
+    @property
     def counts_in_averages(self) -> bool:
+        """Whether an average covers it unasked. Few systems are run on the benchmarks that no paper used."""
+        if self.is_bundled_benchmark and not bundled_cards()[self.dataset].in_papers:
+            return False
         return self.is_whole_test and self.record is not None and self.record.benchmark
 
     @property

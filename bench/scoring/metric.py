@@ -83,10 +83,11 @@ class Metric:
     def evaluate(self, tally: Tally) -> "Measurement":
         """Measure one system, or raise `UnanswerableError` if its lists are too short for the cut-off."""
         try:
-            statistics = np.asarray(self.statistics(tally.cut(self.cutoff, ranked=self.ranked)), dtype=float)
+            cut = tally.cut(self.cutoff, ranked=self.ranked)
+            statistics = np.asarray(self.statistics(cut), dtype=float)
             if not np.isfinite(statistics[tally.counted]).all():
                 raise ValueError("a document's score is not a finite number")
-            return Measurement(self, tally, statistics, reads_ranking=self.ranked)
+            return Measurement(self, cut, statistics, reads_ranking=self.ranked)
         except BenchError:
             raise
         except Exception as error:
@@ -98,11 +99,15 @@ class Measurement:
     """One metric of one system on one set of documents."""
 
     metric: Metric
-    tally: Tally
+    cut: Cut
     statistics: Floats
     reads_ranking: bool = False
     k: int | None = None
     """The length of list that was tuned, if one was."""
+
+    @property
+    def tally(self) -> Tally:
+        return self.cut.tally
 
     @cached_property
     def terms(self) -> Floats:

@@ -12,6 +12,16 @@ VERSION = 1
 """Raised whenever any protocol gives any input another score."""
 
 GoldKind = Literal["present", "absent", "all"]
+_GOLD = {
+    "present": "Only the gold that is present in the text is scored.",
+    "absent": "Only the gold that is absent from the text is scored.",
+    "all": "All the gold is scored, whether or not it is in the text.",
+}
+_AVERAGES = {
+    "macro": "A dataset's F1 is that of its mean precision and mean recall.",
+    "document-f1": "A dataset's F1 is the mean of its documents' F1.",
+    "micro": "A dataset's F1 is computed from its total counts.",
+}
 
 
 @dataclass(frozen=True)
@@ -28,6 +38,25 @@ class Protocol:
     average: Literal["macro", "document-f1", "micro"]
     """F1 of mean P and mean R, the mean of each document's F1, or F1 of the corpus totals."""
     gold: GoldKind = "present"
+
+    @property
+    def description(self) -> str:
+        """Say in sentences what the protocol does."""
+        unmatched = f"A phrase that is {'' if self.gold == 'absent' else 'not '}in the text"
+        sentences = [
+            _GOLD[self.gold],
+            "Gold phrases with the same stems count "
+            + ("once." if self.repeats == "merged" else "each time."),
+            *(
+                [f"{unmatched} {'is dropped before the cut' if self.unmatched == 'dropped' else 'is wrong'}."]
+                if self.gold != "all"
+                else []
+            ),
+            "Precision divides by " + ("the cut-off." if self.precision == "k" else "the phrases returned."),
+            f"A document with no such gold is {self.no_gold.replace('-', ' ')}.",
+            _AVERAGES[self.average],
+        ]
+        return " ".join(sentences)
 
     def signature(self, *languages: str, matching: Iterable[int] = ()) -> str:
         """Spell out every choice, with the stemmers and the versions of the matching rule that were used."""

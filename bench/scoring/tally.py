@@ -1,6 +1,6 @@
 """Matches under a protocol, cut at any length. This is what a metric reads."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from bench.core.errors import InputError
 from bench.scoring.matches import PRESENCE, Integers, Matches, running_count
 from bench.scoring.protocols import Protocol
-from bench.text.matching import merge_repeats
+from bench.text.matching import Gold, merge_repeats
 
 
 class UnanswerableError(InputError):
@@ -143,7 +143,8 @@ class Cut:
             spellings, start = phrases[index], matches.starts[index]
             flags = kept[start : start + len(spellings)].tolist()
             keys = [key for key, flag in zip(spellings, flags, strict=True) if flag][: self.returned[index]]
-            gold, groups = matches.gold.documents[index], self._gold_groups(index)
+            gold = matches.gold.documents[index]
+            groups = gold_groups(gold.phrases, tally.protocol)
             yield (
                 index,
                 ScoredDocument(
@@ -156,16 +157,16 @@ class Cut:
                 ),
             )
 
-    def _gold_groups(self, index: int) -> list[list[int]]:
-        """Group the places in a document's gold that the protocol counts as one phrase."""
-        protocol, listed = self.tally.protocol, self.tally.matches.gold.documents[index].phrases
-        places = [at for at, phrase in enumerate(listed) if phrase.present in PRESENCE[protocol.gold]]
-        numbers = merge_repeats(listed[at] for at in places)
-        groups: dict[int, list[int]] = {}
-        for at in places:
-            number = numbers[listed[at].forms[0]] if protocol.repeats == "merged" else at
-            groups.setdefault(number, []).append(at)
-        return list(groups.values())
+
+def gold_groups(listed: Sequence[Gold], protocol: Protocol) -> list[list[int]]:
+    """Group the places in a document's gold that the protocol counts as one phrase."""
+    places = [at for at, phrase in enumerate(listed) if phrase.present in PRESENCE[protocol.gold]]
+    numbers = merge_repeats(listed[at] for at in places)
+    groups: dict[int, list[int]] = {}
+    for at in places:
+        number = numbers[listed[at].forms[0]] if protocol.repeats == "merged" else at
+        groups.setdefault(number, []).append(at)
+    return list(groups.values())
 
 
 def _joined(groups: list[list[int]], forms: list[tuple[str, ...]]) -> list[tuple[str, ...]]:

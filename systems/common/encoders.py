@@ -7,11 +7,14 @@ from typing import Any
 
 import torch
 import transformers
+from torch import Tensor
 from transformers.utils import logging
 
 from bench import InputError
 
-from .kernels import has_bfloat16, with_fast_products
+from .kernels import attend, has_bfloat16, with_fast_products
+
+_ATTENTION = "keyphrase_bench"
 
 
 def precision(device: str, *, mixed: bool) -> torch.dtype:
@@ -62,6 +65,24 @@ def load_model(
     if missing := sorted(name for name in report["missing_keys"] if not name.startswith("pooler.")):
         raise InputError(f"The model in {folder.name} lacks weights that it needs, such as {missing[0]}.")
     return with_fast_products(model)
+
+
+def use_fast_attention(model: Any) -> None:
+    """Have a model that has no dropout in its attention compute it with `attend`, if its class allows."""
+    from transformers.masking_utils import sdpa_mask
+
+    transformers.AttentionInterface.register(_ATTENTION, _attention)
+    transformers.AttentionMaskInterface.register(_ATTENTION, sdpa_mask)
+    if model.is_backend_compatible():
+        model.set_attn_implementation(_ATTENTION)
+
+
+def _attention(
+    module: Any, query: Tensor, key: Tensor, value: Tensor, attention_mask: Tensor | None, **options: Any
+) -> tuple[Tensor, None]:
+    causal = attention_mask is None and getattr(module, "is_causal", False)
+    mixed = attend(query, key, value, attention_mask, causal=causal, scale=options.get("scaling"))
+    return mixed.transpose(1, 2).contiguous(), None
 
 
 def load_tokenizer(folder: Path) -> Any:

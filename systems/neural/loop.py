@@ -15,7 +15,7 @@ from bench.core import progress
 from bench.core.errors import BenchError
 from bench.core.system import Diagnostics
 
-from ..common.kernels import has_bfloat16, reuse_freed_memory
+from ..common.kernels import has_bfloat16
 from .checkpoints import Checkpoints
 from .network import portable
 from .settings import NeuralSettings
@@ -90,7 +90,6 @@ def train(
     model: nn.Module, objective: Objective[T], config: TrainConfig, seed: int, scratch: Path
 ) -> Diagnostics:
     """Train `model` on its device. After a kill, the same call resumes from `scratch` to the same result."""
-    reuse_freed_memory()
     device = next(model.parameters()).device
     parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
     groups: dict[float, list[nn.Parameter]] = {}

@@ -7,6 +7,8 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
+from ..common.kernels import reuse_freed_memory
+
 WEIGHTS = "weights.safetensors"
 BATCH_PIECES = {"cpu": 2_048, "cuda": 16_384}
 """The pieces in one batch of prediction. A CPU is fastest while the activations fit in its cache."""
@@ -14,6 +16,10 @@ BATCH_PIECES = {"cpu": 2_048, "cuda": 16_384}
 
 class Network(nn.Module):
     """A network that can be saved. A subclass writes `restore`, and adds to `save` whatever that reads."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        reuse_freed_memory()
 
     @classmethod
     def restore(cls, settings: Any, folder: Path) -> Self:

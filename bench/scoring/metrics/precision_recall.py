@@ -30,9 +30,9 @@ class PrecisionRecall(Metric):
         if self.cutoff != "T":
             return super().evaluate(tally)
         lengths = self._tuned_lengths(tally)
-        statistics = self.statistics(tally.cut_at(lengths, ranked=True))
+        cut = tally.cut_at(lengths, ranked=True)
         typical = median_low(lengths[tally.counted].tolist())
-        return Measurement(self, tally, statistics, reads_ranking=True, k=typical)
+        return Measurement(self, cut, self.statistics(cut), reads_ranking=True, k=typical)
 
     def _tuned_lengths(self, tally: Tally) -> Integers:
         """Cross-fit: cut each fold's documents at the length that has the best F1 on the other folds."""

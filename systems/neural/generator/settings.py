@@ -59,7 +59,7 @@ PROFILES: dict[str, dict[str, Any]] = {
         "longest": 24,
         "length_penalty": 0.5,
         "epochs": 8,
-        "max_steps": 3_000,
+        "max_steps": 2_600,
         "selection_documents": 200,
         "batch_size": 32,
         "learning_rate": 3e-3,

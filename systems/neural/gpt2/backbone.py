@@ -83,6 +83,7 @@ class Frozen:
         # Loading draws random numbers, and happens only if a window is not in the store.
         with torch.random.fork_rng(devices=[]):
             model = load_model(self._folder).to(self._device).eval()
+        encoders.use_fast_attention(model)
         for block in model.h if self._mixed else ():
             block.attn.to(torch.bfloat16)
             block.mlp.to(torch.bfloat16)

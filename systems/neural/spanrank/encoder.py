@@ -4,24 +4,10 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from torch import Tensor
-from transformers import AttentionInterface, AttentionMaskInterface, AutoModel
-from transformers.masking_utils import sdpa_mask
+from transformers import AutoModel
 
 from ...common import encoders
-from ...common.kernels import attend, with_fast_products
-
-_ATTENTION = "keyphrase_bench"
-
-
-def _attention(
-    module: Any, query: Tensor, key: Tensor, value: Tensor, attention_mask: Tensor | None, **options: Any
-) -> tuple[Tensor, None]:
-    return attend(query, key, value, attention_mask, scale=options.get("scaling")).transpose(1, 2), None
-
-
-AttentionInterface.register(_ATTENTION, _attention)
-AttentionMaskInterface.register(_ATTENTION, sdpa_mask)
+from ...common.kernels import with_fast_products
 
 
 def load_encoder(folder: Path, *, pretrained: bool) -> Any:
@@ -32,8 +18,7 @@ def load_encoder(folder: Path, *, pretrained: bool) -> Any:
         encoder = encoders.load_model(folder, config)
     else:
         encoder = with_fast_products(AutoModel.from_config(config, dtype=torch.float32))
-    if encoder.is_backend_compatible():
-        encoder.set_attn_implementation(_ATTENTION)
+    encoders.use_fast_attention(encoder)
     # A few thousand documents cannot improve the embeddings, which are half of a small encoder.
     encoder.get_input_embeddings().requires_grad_(False)
     return encoder

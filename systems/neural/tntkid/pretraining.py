@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from bench import Training, text
 from bench.io import files
 
+from ...common.kernels import reuse_freed_memory
 from ..batching import Ints, to_device
 from ..loop import Objective, TrainConfig, train
 from ..network import portable
@@ -95,6 +96,7 @@ def _pretrain(settings: TntKidSettings, words: Path, device: str, folder: Path, 
             np.array(stream[starts[:, None] + np.arange(length + 1)], dtype=np.int64), generator
         )
 
+    reuse_freed_memory()
     torch.manual_seed(settings.lm_seed)
     model = LanguageModel(settings, len(vocabulary)).to(device)
     config = TrainConfig(

@@ -3,7 +3,6 @@
 States are [batch, length, width]; `visible` is [batch, 1, 1, length], true for the source's real words.
 """
 
-import torch
 from torch import Tensor, nn
 
 from ...common.kernels import Dropout, attend
