@@ -100,10 +100,14 @@ def rehearse(folder, scale):
     sources = {}
     for card in groups()["all"]:
         for split, source in card.splits.items():
+            if card.is_converted(split):  # It is generated as JSON Lines, with a file for each split.
+                address = f"https://raw.githubusercontent.com/{card.name}/{'0' * 40}/{split}"
+                source = source.model_copy(update={"url": address})
             sha256 = host.add(source, served / f"{card.name}-{split}")
             # The Hub's addresses stay as they are, and reach the server through HF_ENDPOINT.
             url = source.url.replace("https://raw.githubusercontent.com", host.url)
             pins = {"git_blob": None, "sha256": sha256 if source.git_blob else None}
+            pins |= {"format": None, "years": None, "members_sha256": None}
             sources[f"{card.name}/{split}"] = {"url": url, "documents": count(source, scale), **pins}
     (work / "sources.json").write_text(json.dumps(sources))
     environment = {

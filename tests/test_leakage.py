@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from helpers import demo_records, read_lines, write_dataset, write_lines, write_system
+from helpers import demo_records, phrases_of, read_lines, write_dataset, write_lines, write_system
 
 import bench
 from bench.results.store import Store
@@ -107,6 +107,35 @@ def test_a_large_split_is_learnt_from_only_where_a_system_declares_it():
     (record,) = Store("results/local").cells()
     assert (record.learnt.source, record.learnt.train, record.learnt.selection) == ("kp20k/train", [40], [16])
     assert "kp20k/train has 43 of 514,000 documents" in result.partial
+
+
+def test_a_stand_in_serves_only_the_systems_that_name_it():
+    write_dataset("data/acm", train=VALID[:30] + COPIES + TEST[20:], valid=VALID[30:35], test=TEST[20:])
+    write_dataset("data/kp20k", train=VALID[35:40], valid=VALID[40:]).chmod(0o555)
+    write_dataset("data/kdd", test=TEST[:20]).parent.chmod(0o555)
+
+    def given(**learns_from):
+        body = SPY.format(domain=None) + f"learns_from = bench.LearnsFrom(**{learns_from})"
+        (result,) = bench.run(write_system(body), "kdd", data_dir="data", reports=None, limit=1)
+        return {part: set(own) for part, own in json.loads(phrases_of(result)[0][0]).items()}
+
+    named = given(large_splits=("acm",), domain="text", large_domain="acm")
+    assert (named["train"], named["selection"]) == (ids(VALID[:30]), ids(VALID[40:]))
+    assert named["domain"] == ids(VALID[:35] + VALID[40:])
+    published = given(large_splits=("kp20k", "acm"), domain="text", large_domain=True)
+    assert (published["train"], published["domain"]) == (ids(VALID[35:40]), ids(VALID[30:]))
+
+
+def test_a_retitled_revision_is_a_copy_but_shared_boilerplate_makes_none():
+    def record(name, *parts):
+        words = (f"{word}{n}" for word, count in parts for n in range(count))
+        return {"id": name, "title": f"On {name}", "abstract": " ".join(words), "keywords": ["kelp"]}
+
+    test = [record(f"t{n}", (f"own{n}x", 100), ("notice", 50)) for n in range(20)]
+    valid = [record(f"v{n}", (f"other{n}x", 100), ("notice", 50)) for n in range(5)]
+    revision = record("revision", ("own3x", 35), ("new", 120))
+    given, _ = seen(write_dataset("mine", test=test, valid=[*valid, revision]), limit=1)
+    assert {*given["t0"]["train"], *given["t0"]["selection"]} == ids(valid)
 
 
 def test_numbered_titles_and_placeholder_abstracts_are_not_copies():

@@ -214,7 +214,12 @@ def test_the_paper_profile_has_the_published_sizes():
         0.25,
         (0,),
     )
-    assert (transkp.layers, transkp.width, transkp.heads, transkp.large_splits) == (6, 300, 6, ("kp20k",))
+    assert (transkp.layers, transkp.width, transkp.heads, transkp.large_splits) == (
+        6,
+        300,
+        6,
+        ("kp20k", "acm"),
+    )
 
 
 @pytest.mark.parametrize("name", ["tntkid", "transkp"])

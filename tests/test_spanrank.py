@@ -66,9 +66,11 @@ def test_every_span_is_a_present_phrase_with_its_key(passage):
 def test_a_training_document_gets_the_features_that_it_would_have_had_unseen(documents):
     keys = [find_spans(split_words(passage), 6, "english").keys for passage, _ in documents]
     golds = [gold for _, gold in documents]
-    assert Lexicon.count(golds, keys).features(keys[0], golds[0]) == pytest.approx(
-        Lexicon.count(golds[1:], keys[1:]).features(keys[0])
-    )
+    for earlier in (0, 2):  # The number of documents that a first stage has counted.
+        first = Lexicon(0, {}).extended(golds[1:][:earlier], keys[1:][:earlier])
+        later = golds[1 + earlier :], keys[1 + earlier :]
+        counted = first.extended([golds[0], *later[0]], [keys[0], *later[1]])
+        assert counted.features(keys[0], golds[0]) == pytest.approx(first.extended(*later).features(keys[0]))
 
 
 def test_the_number_of_phrases_follows_each_documents_probabilities():
@@ -147,6 +149,7 @@ def test_the_first_stage_never_trains_on_what_a_dataset_selects_or_is_tested_on(
 
 def test_all_datasets_and_folds_share_one_first_stage_and_tables_say_who_had_it(cli, science, tiny_bert):
     settings = f"--set spanrank.weights={tiny_bert} --set spanrank.first_epochs=1 --set spanrank.epochs=1"
+    settings += " --set spanrank.first_split=false"
     cli(
         "run --systems spanrank --datasets inspec,nus,duc,demo --data-dir data --profile smoke",
         "--jobs=1",
@@ -161,6 +164,31 @@ def test_all_datasets_and_folds_share_one_first_stage_and_tables_say_who_had_it(
     notes = Path("reports/local/table2.md").read_text().splitlines()
     (note,) = [line for line in notes if "more than the papers' taggers were given" in line]
     assert " on Inspec, NUS: " in note
+
+
+def test_a_stand_in_is_the_first_stage_of_its_domain_and_of_a_benchmark_without_one(cli, tiny_bert):
+    test, valid = demo_records("test"), demo_records("valid")
+    write_dataset("data/acm", train=[*valid[:40], test[0]], valid=valid[40:48], test=test[20:])
+    write_dataset("data/inspec", test=test[:6], valid=valid[48:])
+    write_dataset("data/duc", test=test[6:12])
+    Path("data").chmod(0o555)
+    system = f"spanrank[weights={tiny_bert},first_epochs=1,first_steps=3,second_epochs=1]"
+    cli("run --datasets inspec,duc,demo --data-dir data --profile smoke --jobs 1 --systems", system)
+    assert sum(path.is_dir() for path in Path("cache/span-rankers").iterdir()) == 1
+    given = {cell.dataset: cell.pretrained for cell in Store("results/local").cells()}
+    assert (given["demo"], given["duc"].held_out[-1]) == (None, "duc/test")
+    notes = Path("reports/local/table2.md").read_text()
+    assert "on Inspec, DUC: first learnt from acm/train (40)," in notes
+    assert "from the same conferences" in notes
+
+
+def test_in_bfloat16_a_text_gets_the_same_phrases_in_any_batch(tiny_bert, tmp_path, monkeypatch):
+    monkeypatch.setattr("bench.systems.neural.spanrank.network.has_bfloat16", lambda _: True)
+    examples = bench.load_dataset("demo", "valid")[:8]
+    system = bench.load_system("spanrank", profile="smoke", weights=str(tiny_bert), mixed_precision=True)
+    system.fit(training(examples, [], tmp_path))
+    passages = [example.document.text for example in examples]
+    assert system.rank(passages) == [system.rank([passage])[0] for passage in passages]
 
 
 def test_one_command_trains_it_and_a_second_uses_it(cli, tiny_bert):

@@ -24,7 +24,7 @@ def fetch(
     datasets: Datasets = None,
     data_dir: o.DataDir = None,
     large: Annotated[
-        bool, Option("--large", help="Also the large train splits (2 GB), for the paper profile.")
+        bool, Option("--large", help="Also the large train splits (2 GB), for the neural systems.")
     ] = False,
 ) -> None:
     """Download datasets that are not in the data folder yet."""

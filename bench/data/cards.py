@@ -55,6 +55,8 @@ class Card(Reading):
     credit: str = ""
     caveat: str = ""
     """Printed under every table that shows the dataset."""
+    training_caveat: str = ""
+    """Printed under every table that shows a system which learnt from its large train split."""
     benchmark: bool = True
     """Whether `all` and its domain's group include it."""
     in_papers: bool = False

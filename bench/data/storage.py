@@ -31,7 +31,8 @@ class DataFolder:
         self.path = path
         self.downloads = downloads
         self.pending: dict[Path, tuple[str, int | None]] = {}
-        """The name and size of each download that a dry run has put off."""
+        """The name and size of each download that a dry run has put off. A shared one counts once."""
+        self._wanted: set[Path] = set()
         self._unreachable: dict[str, str] = {}
 
     def find(self, card: Card, split: str) -> Path | None:
@@ -65,7 +66,9 @@ class DataFolder:
                 else "Name a folder that can take downloads with --data-dir.",
             )
         if not self.downloads:
-            self.pending.setdefault(original, (name, source.bytes))
+            shared = original != target and (original in self._wanted or original.exists())
+            self.pending.setdefault(target, (name, 0 if shared else source.bytes))
+            self._wanted.add(original)
             raise PendingDownloadError(
                 f"{name} has not been downloaded", f"Run: bench data fetch {card.name}"
             )

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from statistics import median_low, stdev
 
+from bench.data.cards import bundled_cards
 from bench.reporting.table import Mark, Value
 from bench.results.frame import Seeds
 from bench.results.records import CellRecord, Pretrained
@@ -108,6 +109,13 @@ class Caveats:
             )
         elif usual and cell.learnt and cell.learnt.source.endswith("/train") and cell.learnt.source != usual:
             self._say(f"On {row.title}, {label} learnt from {cell.learnt.source}.")
+        sources = [
+            *([cell.learnt.source] if cell.learnt else ()),
+            *(cell.pretrained.sources if cell.pretrained else ()),
+        ]
+        for card in bundled_cards().values():
+            if card.training_caveat and f"{card.name}/train" in sources:
+                self._say(card.training_caveat)
         if cell.learnt and cell.learnt.lacking:
             what = f"training may hold copies of {', '.join(cell.learnt.lacking)}, which was not at hand"
             self._training[what][row.title][label] = None
@@ -125,14 +133,18 @@ class Caveats:
 
 
 def _domain_note(domain: Pretrained) -> str:
-    sources = ", ".join(f"{name} ({count:,})" for name, count in domain.sources.items())
+    # Where a large split is learnt from, the learning splits at most select.
+    trains_alone = domain.large_split and domain.use != "text"
+    used = {
+        name: count for name, count in domain.sources.items() if not trains_alone or name.endswith("/train")
+    }
+    sources = ", ".join(f"{name} ({count:,})" for name, count in used.items())
     without = "" if domain.large_split else ", without the domain's large train split"
     what = {
         "text": f"pretrained on {sources}{without}",
-        "labels": f"first learnt from the training parts of {sources}, "
+        "labels": f"first learnt from {'' if trains_alone else 'the training parts of '}{sources}, "
         "which is more than the papers' taggers were given",
-        "only": f"learnt once for the whole domain from {sources}"
-        + (without or ", of which the large train split trains and the others only select"),
+        "only": f"learnt once for the whole domain from {sources}{without}",
     }
     return f"{what[domain.use]}; {domain.removed:,} copies of test documents were removed"
 

@@ -9,7 +9,7 @@ from bench.core.cost import Size, Workload
 from bench.core.errors import BenchError
 from bench.core.training import LearnsFrom
 from bench.data.cards import Card
-from bench.data.domain import domain_name, domain_parts
+from bench.data.domain import domain_name, domain_parts, lending_card
 from bench.data.folds import large_split_owner
 from bench.data.loader import DatasetLoader
 from bench.data.splits import SELECTION
@@ -67,6 +67,10 @@ class Sizer:
         if not wanted.domain:
             return Size()
         parts = domain_parts(card, large=wanted.large_domain)
+        if (lender := lending_card(card, wanted)) and not any(
+            self.split(*own).words for own in parts.learning
+        ):
+            parts = domain_parts(lender, large=wanted.large_domain)
         splits = [*parts.learning, *((owner, "train") for owner in parts.large)]
         distinct = {(owner.key, split): (owner, split) for owner, split in splits}.values()
         corpora = self.corpora.get(domain_name(card), ()) if wanted.domain == "text" else ()
@@ -101,6 +105,8 @@ class Sizer:
 
 def _from_card(card: Card, split: str) -> Size:
     source = card.source(split)
+    if source.documents and card.is_converted(split):  # Its download holds more than this split.
+        return _TYPICAL * (source.documents / _TYPICAL.documents)
     if source.documents and source.bytes:
         return Size(source.documents, source.bytes // _BYTES_PER_WORD)
     if source.bytes:
