@@ -210,7 +210,7 @@ def perform(name):
 def check(cells, sources):
     """Hold the cells' records against what was planted in the large splits."""
     shared = [cell for cell in cells if cell.pretrained and cell.pretrained.large_split]
-    assert {cell.system for cell in shared} == {"tntkid", "copyrnn"}
+    assert {cell.system for cell in shared} == {"tntkid", "copyrnn", "spanrank"}
     for cell in shared:
         (split,) = (name for name in cell.pretrained.sources if name.endswith("/train"))
         tests = len(groups()[bundled_cards()[cell.dataset].domain])

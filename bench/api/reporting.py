@@ -223,7 +223,7 @@ def _write_report(
 
     def texts(row: Row) -> Sequence[Example] | None:
         known = [*cards, *bundled_cards().values()]
-        return row.record and find_documents(loader, known, row.dataset, row.record.data_hash)
+        return find_documents(loader, known, row.dataset, row.record.data_hash) if row.record else None
 
     context = Context(
         result_set, papers.catalogue(), wanted.protocol, wanted.gold, wanted.metrics, wanted.pair

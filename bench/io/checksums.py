@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bench.io.archives import open_listing
+from bench.io.streams import BLOCK
 
 
 def mismatch(path: Path, git_blob: str | None, sha256: str | None) -> str | None:
@@ -25,5 +26,6 @@ def members_checksum(path: Path, patterns: Sequence[str]) -> str:
     with open_listing(path, patterns) as listing:
         for name in listing.names:
             with listing.file(name).open() as member:
-                hashlib.file_digest(member, lambda: running)  # type: ignore[arg-type]
+                while block := member.read(BLOCK):
+                    running.update(block)
     return running.hexdigest()
