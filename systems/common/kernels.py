@@ -26,6 +26,18 @@ class Linear(nn.Linear):
         return super().forward(states)
 
 
+class PackedLinear(nn.Module):
+    """A frozen linear layer in bfloat16 on a CPU. Its weights are put in oneDNN's order only once."""
+
+    def __init__(self, weight: Tensor, bias: Tensor) -> None:
+        super().__init__()
+        self._weight = torch.ops.mkldnn._reorder_linear_weight(weight.detach().bfloat16().contiguous(), 256)
+        self._bias = bias.detach().bfloat16()
+
+    def forward(self, states: Tensor) -> Tensor:
+        return torch.ops.mkldnn._linear_pointwise(states.bfloat16(), self._weight, self._bias, "none", [], "")
+
+
 class Dropout(nn.Dropout):
     """Dropout that draws four masks from each random number on a CPU, where torch's draws one."""
 

@@ -18,9 +18,10 @@ from bench.io import files
 from bench.io.cache import Cache
 
 from ...common import encoders
-from ...common.kernels import has_bfloat16
+from ...common.kernels import PackedLinear, has_bfloat16
 from ..batching import Ints, pad
 
+_PRODUCTS = ("attn.c_attn", "attn.c_proj", "mlp.c_fc", "mlp.c_proj")
 _UNREADABLE = (OSError, EOFError, KeyError, ValueError, RuntimeError, zipfile.BadZipFile)
 
 
@@ -87,6 +88,9 @@ class Frozen:
         for block in model.h if self._mixed else ():
             block.attn.to(torch.bfloat16)
             block.mlp.to(torch.bfloat16)
+            for name in _PRODUCTS if self._device.type == "cpu" else ():
+                layer = block.get_submodule(name)
+                block.set_submodule(name, PackedLinear(layer.weight.T, layer.bias))
         return model
 
 

@@ -22,7 +22,14 @@ class Gpt2Settings(TaggerSettings):
 _FROZEN: dict[str, Any] = {"frozen": True, "decay_steps": None, "gradient_norm": 1.0}
 PROFILES: dict[str, dict[str, Any]] = {
     "paper": {},
-    "cpu": {**BUDGETS["cpu"], **_FROZEN, "width": 128, "training_documents": 1_500, "learning_rate": 1e-3},
+    "cpu": {
+        **BUDGETS["cpu"],
+        **_FROZEN,
+        "epochs": 6,
+        "width": 128,
+        "training_documents": 1_500,
+        "learning_rate": 1e-3,
+    },
     "smoke": {
         **BUDGETS["smoke"],
         **_FROZEN,

@@ -76,6 +76,11 @@ PROFILES: dict[str, dict[str, Any]] = {
     "cpu": {
         **BUDGETS["cpu"],
         **_SMALL,
+        "epochs": 2,
+        "learning_rate": 7e-4,
+        "warmup_steps": 5,
+        "decay_steps": None,
+        "dropout": 0.1,
         "layers": 3,
         "width": 256,
         "heads": 4,
