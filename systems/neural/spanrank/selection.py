@@ -1,4 +1,4 @@
-"""How many of a document's ranked phrases to return."""
+"""How many of a document's ranked phrases to return, and how validation chooses among options."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,14 @@ import numpy as np
 from bench import Keyphrase
 
 APPETITES = (1.0, 0.7, 1.4, 0.5, 2.0)
-"""What validation chooses from. A tie goes to the earlier."""
+"""What validation chooses from. The first is right where the probabilities are."""
+_NOISE = 0.005
+
+
+def clearly_best(scores: Sequence[float]) -> int:
+    """Give the index of the best score, or 0 unless that beats the first by more than noise."""
+    best = int(np.argmax(scores))
+    return best if scores[best] - scores[0] > _NOISE else 0
 
 
 def choose(ranked: Sequence[Keyphrase], appetite: float) -> list[Keyphrase]:

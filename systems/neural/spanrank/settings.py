@@ -1,6 +1,6 @@
 """The settings of spanrank, and what each profile changes."""
 
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
@@ -37,6 +37,8 @@ class SpanRankSettings(NeuralSettings):
     """Passes over the dataset's own documents after a first stage, counting that stage's if it had them."""
     second_rate: PositiveFloat = 0.7
     """The share of the learning rate that is left after a first stage."""
+    second_shares: tuple[Annotated[float, Field(ge=0, le=1)], ...] = Field(default=(0.5, 1.0), min_length=1)
+    """How far the weights may end on the way from the first stage's to the second's. Validation chooses."""
     head_rate: PositiveFloat = 20
     """How many times faster than the encoder the new layers learn."""
     epochs: PositiveInt = 3

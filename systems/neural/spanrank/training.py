@@ -20,10 +20,11 @@ from ...common import hub
 from ...common.words import split_words
 from ..batching import Ints, batches_within, to_device, training_batches
 from ..loop import Objective, TrainConfig, train
+from ..network import portable
 from ..validation import Validator
 from .lexicon import Lexicon
 from .network import Described, SpanRanker, Text
-from .selection import APPETITES, choose
+from .selection import APPETITES, choose, clearly_best
 from .settings import VERSION, SpanRankSettings
 from .spans import find_spans
 
@@ -37,37 +38,74 @@ _LATER_SETTINGS = {
     "selection_documents",
     "second_epochs",
     "second_rate",
+    "second_shares",
 }
 
 
 def fit(settings: SpanRankSettings, training: Training) -> tuple[SpanRanker, Diagnostics]:
-    config, diagnostics = TrainConfig.of(settings), {}
     if training.domain and settings.first_epochs:
-        folder, earlier = first_stage(settings, training.domain, training)
-        model = SpanRanker.load(settings, folder, training.device)
-        diagnostics["first_stage"] = files.read_json(folder / _HISTORY)
-        new = [example for example in training.train if _name(example) not in earlier]
-        # A third pass over the same documents only memorises them.
-        passes = settings.first_epochs if len(new) < len(training.train) / 2 else 0
-        rate = settings.second_rate * settings.learning_rate
-        config = replace(config, epochs=max(1, settings.second_epochs - passes), learning_rate=rate)
+        model, history = _second_stage(settings, training.domain, training)
     else:
-        model, new = _untrained(settings, training), list(training.train)
-    _count(model, new)
-    objective = _objective(model, training.train)
+        model = _untrained(settings, training)
+        _count(model, training.train)
+        objective = replace(_objective(model, training.train), validate=_validation(model, training))
+        history = train(model, objective, TrainConfig.of(settings), training.seed, training.scratch)
+    return model, {**history, "appetite": model.appetite.item()}
 
-    selection = training.selection[: settings.selection_documents]
+
+def _second_stage(
+    settings: SpanRankSettings, domain: DomainText, training: Training
+) -> tuple[SpanRanker, Diagnostics]:
+    """Go on from the first stage with the dataset's own documents, and then return part of the way.
+
+    A few hundred documents make the model forget much of what thousands taught it. Weights between those of
+    the two stages keep most of both.
+    """
+    folder, earlier = first_stage(settings, domain, training)
+    model = SpanRanker.load(settings, folder, training.device)
+    first = portable(model.state_dict())
+    new = [example for example in training.train if _name(example) not in earlier]
+    _count(model, new)
+    # A third pass over the same documents only memorises them.
+    passes = settings.first_epochs if len(new) < len(training.train) / 2 else 0
+    config = replace(
+        TrainConfig.of(settings),
+        epochs=max(1, settings.second_epochs - passes),
+        learning_rate=settings.second_rate * settings.learning_rate,
+    )
+    history = train(model, _objective(model, training.train), config, training.seed, training.scratch)
+    second, validate = portable(model.state_dict()), _validation(model, training)
+
+    def move_to(share: float) -> None:
+        floats = (name for name, value in first.items() if value.is_floating_point())
+        model.load_state_dict(second | {name: first[name].lerp(second[name], share) for name in floats})
+
+    tried = []
+    for share in settings.second_shares:
+        move_to(share)
+        tried.append((round(validate(), 5) if validate else 0.0, model.appetite.item()))
+    best = clearly_best([score for score, _ in tried])
+    move_to(settings.second_shares[best])
+    model.appetite.fill_(tried[best][1])
+    chosen = {"share": settings.second_shares[best], "share_validation": [score for score, _ in tried]}
+    return model, {"first_stage": files.read_json(folder / _HISTORY), **history, **chosen}
+
+
+def _validation(model: SpanRanker, training: Training) -> Callable[[], float] | None:
+    """Return a function that sets the model's appetite and gives its score, if there are documents for it."""
+    selection = training.selection[: model.settings.selection_documents]
+    if not selection:
+        return None
     validator, passages = Validator(selection), [example.document.text for example in selection]
 
     def validate() -> float:
         ranked = model.rank(passages, selection[0].language)
         scores = [validator.score(choose(phrases, appetite) for phrases in ranked) for appetite in APPETITES]
-        model.appetite.fill_(APPETITES[int(np.argmax(scores))])
-        return max(scores)
+        best = clearly_best(scores)
+        model.appetite.fill_(APPETITES[best])
+        return scores[best]
 
-    objective = replace(objective, validate=validate if selection else None)
-    history = train(model, objective, config, training.seed, training.scratch)
-    return model, {**diagnostics, **history, "appetite": model.appetite.item()}
+    return validate
 
 
 def first_stage(settings: SpanRankSettings, domain: DomainText, training: Training) -> tuple[Path, set[str]]:
