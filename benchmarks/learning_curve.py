@@ -1,10 +1,10 @@
 """Score spanrank and TransKP against the number of ACM abstracts that they learn from.
 
-    python benchmarks/learning_curve.py spanrank 250 1000 4000 all --data-dir DATA
+    python benchmarks/learning_curve.py spanrank 200 1500 all --data-dir DATA
 
 Each point is the `cpu` network, trained on a sample of acm/train without copies of test documents. spanrank
 has its first stage only. TransKP selects its epoch and bias on KP20k's learning split, as in a run. The
-scores are F1@M under the transkp protocol, and nothing is chosen by them.
+scores are KDD's F1@M under the transkp protocol, and nothing is chosen by them.
 """
 
 import argparse
@@ -20,8 +20,6 @@ import bench
 from bench.data.cards import find_card
 from bench.data.loader import DatasetLoader
 from bench.running.training_data import load_training_data
-
-DATASETS = ("kdd", "www")
 
 
 def spanrank(loader, documents, scratch):
@@ -53,13 +51,11 @@ def main():
     for count in options.documents:
         with TemporaryDirectory() as scratch:
             extract = train(loader, None if count == "all" else int(count), Path(scratch))
-        rows.append([count])
-        for name in DATASETS:
-            docs = list(loader.test(find_card(name)).documents())
-            phrases = {doc.id: [p.text for p in own] for doc, own in zip(docs, extract(docs), strict=True)}
-            result = bench.score(phrases, name, protocol="transkp", data_dir=options.data_dir)
-            rows[-1].append(f"{result.scores['F1@M']:.3f}")
-    show(f"{options.system}: F1@M under transkp", ["Documents", *DATASETS], rows)
+        docs = list(loader.test(find_card("kdd")).documents())
+        phrases = {doc.id: [p.text for p in own] for doc, own in zip(docs, extract(docs), strict=True)}
+        result = bench.score(phrases, "kdd", protocol="transkp", data_dir=options.data_dir)
+        rows.append([count, f"{result.scores['F1@M']:.3f}"])
+    show(f"{options.system}: F1@M under transkp", ["Documents", "KDD"], rows)
 
 
 if __name__ == "__main__":

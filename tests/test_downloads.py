@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import io
 import json
+import re
 import shutil
 import socket
 import ssl
@@ -443,14 +444,14 @@ def test_a_dry_run_downloads_and_writes_nothing(cli, host):
 
 
 def test_every_benchmark_is_pinned():
-    assert (len(groups()["all"]), len(groups()["zs"])) == (10, 6)
+    assert [len(groups()[name]) for name in ("all", "papers", "zs")] == [11, 10, 6]
     for benchmark in (*groups()["all"], *groups()["zs"]):
         assert benchmark.credit
         for source in benchmark.splits.values():
             assert source.documents
             assert source.bytes
-            assert source.commit or any(len(part) == 40 for part in source.url.split("/"))
-            assert source.git_blob or source.sha256 or "githubusercontent" not in source.url
+            assert source.commit or re.search(r"/[0-9a-f]{40}[/.]", source.url)
+            assert source.git_blob or source.sha256 or source.members_sha256 or "github" not in source.url
 
 
 def test_the_zero_shot_cards_fit_the_real_files(host, data_dir, monkeypatch):

@@ -113,7 +113,8 @@ def estimate(
     plain = totals.work[False]
     seconds = _seconds(plain, 0, 1) / cores + _seconds(totals.work[True], gpus, cores)
     return Estimate(
-        downloads={**datasets, **models},
+        # A split of no size comes with another's download.
+        downloads={name: size for name, size in (datasets | models).items() if size != 0},
         dataset_bytes=sum(filter(None, datasets.values())),
         cache_bytes=totals.kept_bytes + totals.fold_bytes + max(1, gpus) * totals.checkpoint_bytes,
         result_bytes=totals.documents * _RESULT_BYTES,
