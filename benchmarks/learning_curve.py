@@ -1,6 +1,6 @@
 """Score spanrank and TransKP against the number of ACM abstracts that they learn from.
 
-    python benchmarks/learning_curve.py spanrank 200 1500 all --data-dir DATA
+    python benchmarks/learning_curve.py spanrank 200 1200 all --data-dir DATA
 
 Each point is the `cpu` network, trained on a sample of acm/train without copies of test documents. spanrank
 has its first stage only. TransKP selects its epoch and bias on KP20k's learning split, as in a run. The
