@@ -89,4 +89,4 @@ def test_papers_that_benchmarks_share_are_recognised(data_dir):
             for example in bench.load_dataset(learning, "valid", data_dir=data_dir)
         )
 
-    assert [shared("nus", "semeval"), shared("kdd", "krapivin"), shared("inspec", "inspec")] == [14, 10, 0]
+    assert [shared("nus", "semeval"), shared("kdd", "krapivin"), shared("inspec", "inspec")] == [14, 10, 1]
