@@ -91,14 +91,17 @@ class DataFolder:
 
     def _target(self, card: Card, split: str) -> Path:
         if card.origin and card.source(split).url:
-            return self._original(card, split)
+            return self._download(card, split)
         return self.path / card.name / f"{split}.jsonl"
 
     def _original(self, card: Card, split: str) -> Path:
-        """Return where the download is kept. Splits that come from one archive share it."""
+        """Return where the split is kept as its host serves it."""
+        return self._download(card, split) if card.is_converted(split) else self._target(card, split)
+
+    def _download(self, card: Card, split: str) -> Path:
+        """Name a download after its source, so that the splits of one archive share it."""
         source = card.source(split)
-        if not (source.url and (card.origin or card.is_converted(split))):
-            return self._target(card, split)
+        assert source.url is not None
         return self.path / card.name / _source_key(source) / _file_name(source.url, source.format)
 
 

@@ -52,6 +52,11 @@ class Row:
         return qualified(self.dataset.removesuffix(_VALIDATION), self.variant, self._part)
 
     @property
+    def name_with_split(self) -> str:
+        """A name that no other row has."""
+        return self.name + (_VALIDATION if self.split == "valid" else "")
+
+    @property
     def origins(self) -> list[str]:
         return sorted({cell.record.origin for cells in self.cells.values() for cell in cells})
 

@@ -40,7 +40,7 @@ def write_explorer(
     """Write the page for the rows whose `texts` are at hand. `lacking` has the titles of the others."""
     datasets = [
         {
-            "name": row.name if row.split == "test" else f"{row.name}/valid",
+            "name": row.name_with_split,
             "title": row.title + (f" (first {MAX_DOCUMENTS:,})" if len(examples) > MAX_DOCUMENTS else ""),
             "file": _write_dataset(folder / DATA, context, metric, row, examples[:MAX_DOCUMENTS]),
         }

@@ -39,7 +39,7 @@ def leaderboard(context: Context) -> dict[str, Any]:
         ],
         "datasets": [
             {
-                "name": f"{row.name}/valid" if row.split == "valid" else row.name,
+                "name": row.name_with_split,
                 "title": row.title,
                 "shown": row in (summary.averaged or summary.rows or rows),
             }
