@@ -87,6 +87,7 @@ def test_a_bad_record_is_named(cli, record, message):
         ("d.jsonl.gz", gzip.compress(json.dumps(CLEAN).encode())[:-12], "Cannot read"),
         ("d.jsonl", b"", "no documents"),
     ],
+    ids=["utf-16", "cut short", "empty"],
 )
 def test_a_bad_file_is_named(name, content, message):
     Path(name).write_bytes(content)
