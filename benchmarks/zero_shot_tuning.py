@@ -1,6 +1,7 @@
 """Choose blendrank's coefficients and SAMRank's head on validation splits, with no test document in them.
 
     python benchmarks/zero_shot_tuning.py blendrank --krapivin science.jsonl.xz --semeval SemEval2010.zip
+    python benchmarks/zero_shot_tuning.py multilingual
     python benchmarks/zero_shot_tuning.py samrank --weights google-bert/bert-base-uncased
 
 docs/zero-shot.md says what the two files are. Each command takes two or three minutes on one core.
@@ -19,7 +20,7 @@ import torch
 from bench.systems.common import encoders, hub
 from bench.systems.zero_shot import samrank
 from bench.systems.zero_shot.base import BERT
-from bench.systems.zero_shot.blendrank import COEFFICIENTS, BlendRank
+from bench.systems.zero_shot.blendrank import COEFFICIENTS, MULTILINGUAL_COEFFICIENTS, BlendRank
 from bench.systems.zero_shot.blendrank.selection import choose
 from bench.systems.zero_shot.pieces import Splitter
 from measuring import show
@@ -32,6 +33,7 @@ from bench.scoring.protocols import find_protocol
 
 TEST_SETS = ["inspec", "krapivin", "nus", "semeval", "duc", "kdd", "www", "kp20k"]
 TEST_SETS += [f"zs-{name}" for name in ("inspec", "semeval2017", "semeval2010", "duc", "krapivin", "nus")]
+TEST_SETS += ["csl", "ng"]
 OPENING_WORDS = 460
 """Four of the six zero-shot sets hold the opening of a long text, at about this length."""
 
@@ -74,10 +76,10 @@ def f1(evaluator, lists, protocol):
 class Measured:
     """A validation set, with blendrank's features of each candidate."""
 
-    def __init__(self, system, examples, weight):
+    def __init__(self, system, examples, weight, names=COEFFICIENTS):
         examples = [example for example in examples if system.candidates(example.document)]
         self.candidates = [system.candidates(example.document) for example in examples]
-        self.features = [system.features(candidates) for candidates in self.candidates]
+        self.features = [system.features(candidates, names) for candidates in self.candidates]
         golds = [example.all_gold_keys() for example in examples]
         self.is_gold = [
             np.array([key in gold for key in candidates.by_key], dtype=float)
@@ -103,12 +105,12 @@ class Measured:
         return f1(self.evaluator, lists, "sifrank")
 
 
-def fit(sets, without=()):
+def fit(sets, without=(), names=COEFFICIENTS):
     def loss(coefficients):
         losses, gradients = zip(*(measured.loss(coefficients) for measured in sets), strict=True)
         return sum(losses), sum(gradients)
 
-    bounds = [(0, 0) if name in without else (None, None) for name in COEFFICIENTS]
+    bounds = [(0, 0) if name in without else (None, None) for name in names]
     return minimize(loss, np.zeros(len(bounds)), jac=True, bounds=bounds, method="L-BFGS-B").x.round(2)
 
 
@@ -148,6 +150,32 @@ def tune_blendrank(arguments):
         "F1@10 on validation documents",
         ["", *(f"{name} ({len(measured.features)})" for name, measured in sets.items()), "Weighted mean"],
         [[label, *(f"{score:.4f}" for score in scores)] for label, scores in rows.items()],
+    )
+
+
+def tune_multilingual(_):
+    csl, ng, inspec, kp20k = validation_splits("csl", "ng", "inspec", "kp20k")
+    names = MULTILINGUAL_COEFFICIENTS
+    # English is read as if it had no tagger, so that the weights suit more than two kinds of text.
+    english = BlendRank(weights=hub.MULTILINGUAL, candidates="ngrams")
+    sets = {
+        "CSL": Measured(bench.load_system("blendrank", language="zh"), csl[:500], 1, names),
+        "NG": Measured(bench.load_system("blendrank", language="ru"), ng[:120], 1, names),
+        "Inspec": Measured(english, inspec[:150], 0.25, names),
+        "KP20k": Measured(english, kp20k[:200], 0.5, names),
+    }
+    fitted = fit(sets.values(), names=names)
+    rows = {"With the model": fitted}
+    rows["Without the model"] = fit(sets.values(), ("attention", "one_word_attention", "share"), names)
+    show("Coefficients", ["Feature", "Fitted", "In use"], zip(names, fitted, names.values(), strict=True))
+    penalty = english.settings.overlap_penalty
+    show(
+        "F1@10 on validation documents",
+        ["", *sets],
+        [
+            [label, *(f"{own.f1(found, penalty):.3f}" for own in sets.values())]
+            for label, found in rows.items()
+        ],
     )
 
 
@@ -193,6 +221,8 @@ if __name__ == "__main__":
     command.add_argument("--krapivin", type=Path, required=True, help="The full texts of Krapivin's papers.")
     command.add_argument("--semeval", type=Path, required=True, help="The full texts of SemEval's papers.")
     command.set_defaults(tune=tune_blendrank)
+    command = commands.add_parser("multilingual", help="Fit blendrank's coefficients for other languages.")
+    command.set_defaults(tune=tune_multilingual)
     command = commands.add_parser("samrank", help="Choose SAMRank's attention head.")
     command.add_argument("--weights", default=BERT, help="The model.")
     command.add_argument("--documents", type=int, default=500, help="How many documents to choose on.")

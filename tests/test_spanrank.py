@@ -166,7 +166,7 @@ def test_all_datasets_and_folds_share_one_first_stage_and_tables_say_who_had_it(
     assert " on Inspec, NUS: " in note
 
 
-def test_a_stand_in_is_the_first_stage_of_its_domain_and_of_a_benchmark_without_one(cli, tiny_bert):
+def test_a_stand_in_is_the_first_stage_of_its_domain_alone(cli, tiny_bert):
     test, valid = demo_records("test"), demo_records("valid")
     write_dataset("data/acm", train=[*valid[:40], test[0]], valid=valid[40:48], test=test[20:])
     write_dataset("data/inspec", test=test[:6], valid=valid[48:])
@@ -176,9 +176,9 @@ def test_a_stand_in_is_the_first_stage_of_its_domain_and_of_a_benchmark_without_
     cli("run --datasets inspec,duc,demo --data-dir data --profile smoke --jobs 1 --systems", system)
     assert sum(path.is_dir() for path in Path("cache/span-rankers").iterdir()) == 1
     given = {cell.dataset: cell.pretrained for cell in Store("results/local").cells()}
-    assert (given["demo"], given["duc"].held_out[-1]) == (None, "duc/test")
+    assert (given["demo"], given["duc"]) == (None, None)
     notes = Path("reports/local/table2.md").read_text()
-    assert "on Inspec, DUC: first learnt from acm/train (40)," in notes
+    assert "on Inspec: first learnt from acm/train (40)," in notes
     assert "from the same conferences" in notes
 
 

@@ -111,9 +111,12 @@ class Recipe:
         return system
 
     def defaults(self) -> dict[str, Any]:
-        """The settings that the profile and the name's argument stand for."""
+        """The settings that the profile, the language and the name's argument stand for."""
         cls = find_class(self.reference)
-        settings = dict(cls.profiles.get(self.profile, {}))
+        settings = {
+            **cls.profiles.get(self.profile, {}),
+            **cls.language_settings(self.language, self.profile),
+        }
         base, colon, argument = self.name.partition(":")
         if cls.argument and argument:
             settings[cls.argument] = argument

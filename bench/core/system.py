@@ -57,7 +57,7 @@ class System:
     """Whether it can return phrases that are not in the text, and so belongs in the table of those."""
     threaded: ClassVar[bool] = False
     """Whether it spreads its own work over the cores or a GPU, so that its cells run one at a time."""
-    libraries: ClassVar[tuple[str, ...]] = ()
+    libraries: tuple[str, ...] = ()
     """Distributions whose upgrade makes its stored results stale."""
     imports: ClassVar[tuple[str, ...]] = ()
     """Modules that may not be installed, such as `torch`. Without one, the system is unavailable."""
@@ -103,6 +103,11 @@ class System:
             return schema(**{**dict(cls.settings), **changes})
         except ValidationError as error:
             raise InputError(f"Bad setting of {cls.__name__}: {explain(error)}.") from None
+
+    @classmethod
+    def language_settings(cls, language: str, profile: str) -> Mapping[str, Any]:
+        """Return the settings that change for texts in a language, such as a multilingual model."""
+        return {}
 
     def extract(self, doc: Document, k: int | None = 10) -> list[Keyphrase]:
         """At most `k` phrases, best first. Callers may pass a plain string for `doc`."""

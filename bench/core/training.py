@@ -26,9 +26,6 @@ class LearnsFrom:
     large_splits: tuple[str, ...] = ()
     """The datasets whose large train split it learns from, in place of their usual learning split. One
     that stands in for another, as `acm` does for `kp20k`, also serves that other if it is not named."""
-    borrows_domain: bool = False
-    """Whether a bundled benchmark whose domain has no other labelled split is given the domain of the
-    dataset that `large_domain` names, if that is in the same language."""
     afterwards: tuple[str, ...] = ()
     """The datasets whose learning split is passed to `System.attach`, once the predictions are made."""
 

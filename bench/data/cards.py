@@ -19,6 +19,15 @@ _DERIVED = ("origin", "validates", "lender")
 SplitName = Literal["train", "valid", "test"]
 
 
+class Companion(BaseModel):
+    """A second file that is downloaded beside a split's own, as `test_trg.txt` is beside `test_src.txt`."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    url: str
+    sha256: str | None = None
+
+
 class Source(BaseModel):
     """Where one split comes from: a `url`, a `path` relative to the card, or else the data folder."""
 
@@ -41,6 +50,8 @@ class Source(BaseModel):
     """The checksum of the chosen members, for an archive that its host may pack anew."""
     commit: str | None = None
     """How the Hub's commit has to begin, where the URL names a branch."""
+    keywords: Companion | None = None
+    """The file of keywords, where `url` has only the texts."""
 
 
 class Card(Reading):
@@ -52,6 +63,8 @@ class Card(Reading):
     order: int = 1000
     """Its place in tables."""
     description: str = ""
+    words: int | None = None
+    """About how many words a document has, for a run's estimate, where the download's size does not say."""
     credit: str = ""
     caveat: str = ""
     """Printed under every table that shows the dataset."""

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,7 +12,7 @@ from bench.core.documents import Document, Example
 from bench.core.errors import UnavailableError
 from bench.core.training import Division, LearnsFrom
 from bench.data import leakage
-from bench.data.cards import Card, bundled_cards, find_card
+from bench.data.cards import Card, bundled_cards
 from bench.data.copies import Copies, find_copies
 from bench.data.folds import learning_splits
 from bench.data.loader import DatasetLoader
@@ -132,26 +132,6 @@ def load_domain(
         return loader.once(("domain", domain.fingerprint, names, domain.lacking), lambda: domain)
 
     return loader.once(("domain of", card.key, tuple(corpora), large), make)
-
-
-def lending_card(card: Card, wanted: LearnsFrom) -> Card | None:
-    """Return the dataset whose domain this card may borrow, if its own turns out to have nothing to add."""
-    is_benchmark = card.teacher.benchmark and not card.teacher.origin
-    if not (is_benchmark and wanted.borrows_domain and isinstance(wanted.large_domain, str)):
-        return None
-    lender = find_card(wanted.large_domain)
-    return lender if lender.language == card.language and lender.domain != card.teacher.domain else None
-
-
-def borrow_domain(loader: DatasetLoader, card: Card, lender: Card) -> Domain | None:
-    """Load another dataset's domain, with this card's test documents withheld too."""
-
-    def make() -> Domain | None:
-        domain = load_domain(loader, lender, (), large=lender.name)
-        tests = [loader.split(other, "test") for other in card.withheld()]
-        return domain and replace(domain, held_out=(*domain.held_out, *tests))
-
-    return loader.once(("borrowed domain", card.key, lender.key), make)
 
 
 def note_downloads(loader: DatasetLoader, card: Card, learns_from: LearnsFrom | None) -> None:

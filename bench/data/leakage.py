@@ -25,6 +25,9 @@ _ENOUGH_TEXTS = 20
 """Among fewer texts than this, a sample that only one of them has may still be boilerplate."""
 _SHORT = 4 * _LENGTH
 """A text of fewer words is also known by its whole spelling."""
+_LONG, _OPENING = 3_000, 300
+"""A whole paper is also known by its opening, which holds its abstract, and by any title that it may have."""
+_TITLE_WORDS = range(4, 30)
 _MOST_MATCHES = 50
 
 _BEYOND_ASCII = re.compile(r"[^\x00-\x7f]+")
@@ -54,12 +57,15 @@ class HeldOut:
         texts: dict[tuple[int, ...], _Sampled] = {}
         for index, document in enumerate(documents):
             title, body = _words(document.title), _words(document.body)
-            for spelling in _spellings(title, body):
+            spellings, parts = _spellings(title, body), [body]
+            if len(body) > _LONG:
+                parts.append(body[:_OPENING])
+                spellings += [b"".join((title + parts[1])[:words]) for words in _TITLE_WORDS]
+            for spelling in spellings:
                 self._spellings.setdefault(spelling, index)
-            starts = range(0, len(body) - _LENGTH + 1, max(_LENGTH, len(body) // _SAMPLES))
-            samples = tuple(dict.fromkeys(hash(tuple(body[at : at + _LENGTH])) for at in starts))
-            needed = max(min(2, len(samples)) if len(body) >= _SHORT else 2, math.ceil(_SHARE * len(samples)))
-            texts.setdefault(samples, _Sampled(index, samples, needed))
+            for part in parts:
+                entry = _sample(index, part)
+                texts.setdefault(entry.samples, entry)
         uses = Counter(sample for samples in texts for sample in samples)
         self.samples = frozenset(uses)
         # A copy has to hold one of a document's rarer samples, so only those are indexed. A copyright
@@ -116,6 +122,13 @@ def count_duplicates(documents: Sequence[Document]) -> int:
     """Count the documents that are copies of another, leaving out the first of each kind."""
     own = HeldOut(documents)
     return len({max(at, other) for at, doc in enumerate(documents) for other in own.matches(doc) - {at}})
+
+
+def _sample(index: int, words: list[bytes]) -> _Sampled:
+    starts = range(0, len(words) - _LENGTH + 1, max(_LENGTH, len(words) // _SAMPLES))
+    samples = tuple(dict.fromkeys(hash(tuple(words[at : at + _LENGTH])) for at in starts))
+    least = min(2, len(samples)) if len(words) >= _SHORT else 2
+    return _Sampled(index, samples, max(least, math.ceil(_SHARE * len(samples))))
 
 
 def _revision(entry: _Sampled, uses: Counter[int]) -> _Sampled:

@@ -23,6 +23,8 @@ class Reading(BaseModel):
     encoding: str = "utf-8"
     columns: dict[Role, str] = {}
     """The column or field for each role, where its name is not a usual one."""
+    header: tuple[str, ...] = ()
+    """The names of the columns of a CSV or TSV file that has no row of them."""
     separator: str | None = Field(default=None, min_length=1)
     """What stands between the keywords in a string. By default the file has to make that plain."""
     sheet: str | None = None

@@ -28,7 +28,7 @@ class Statistics(BaseModel):
     split: str
     documents: int = 0
     words: int = 0
-    """The number of runs between white space, which is how the paper counts words."""
+    """The number of runs between white space, as the paper counts words. In Chinese, characters count."""
     gold: int = 0
     present: int = 0
     distinct_present: int = 0
@@ -42,7 +42,7 @@ def measure(card: Card, split: str, examples: Iterable[Example], expected: int |
         gold = match_gold(example, example.document.keyed_text(example.language))
         present = [phrase for phrase in gold if phrase.present]
         totals.documents += 1
-        totals.words += len(example.document.text.split())
+        totals.words += text.count_words(example.document.text, example.language)
         totals.gold += len(gold)
         totals.present += len(present)
         totals.distinct_present += len(set(merge_repeats(present).values()))

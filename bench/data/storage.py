@@ -129,6 +129,8 @@ def _obtain(card: Card, split: str, original: Path, target: Path, validate: Call
         if fault := mismatch(original, source.git_blob, source.sha256):
             raise ContentError(fault)
         check_members(original)
+    if second := source.keywords:
+        download(second.url, original.with_name(_file_name(second.url, None)), Pins(sha256=second.sha256))
     download(source.url, original, Pins(source.git_blob, source.sha256, source.commit), check)
     if original != target:
         with files.atomic(target) as draft:
@@ -138,6 +140,8 @@ def _obtain(card: Card, split: str, original: Path, target: Path, validate: Call
 
 def _source_key(source: Source) -> str:
     pins = [source.git_blob, source.sha256, source.commit, *filter(None, [source.members_sha256])]
+    if source.keywords:
+        pins += [source.keywords.url, source.keywords.sha256]
     return files.digest(source.url, *pins)[:10]
 
 

@@ -101,7 +101,7 @@ class Divider:
                 if uses[task.job.key] > 1 and system.can_save:
                     first = wait_for(task, "fit", task.job.key, f"{record.label}, shared model")
                 if domain and type(system).pretrain is not System.pretrain:
-                    key = record.fingerprint, domain.fingerprint, record.seed
+                    key = work.cell.fingerprint, domain.fingerprint, record.seed
                     wait_for(first, "pretrain", key, f"{record.label}, shared pretraining")
         return needs
 
@@ -112,9 +112,7 @@ class Divider:
         return folder.is_dir() and os.access(folder, os.W_OK)
 
     def _job(self, cell: Cell, fold: Fold) -> TrainingJob:
-        return TrainingJob.of(
-            cell.record.fingerprint or "", fold, cell.domain, cell.record.seed, self.parcels
-        )
+        return TrainingJob.of(cell.fingerprint, fold, cell.domain, cell.record.seed, self.parcels)
 
     def _questions(self, cell: Cell, examples: Sequence[Example], indices: Sequence[int]) -> Questions:
         record, system = cell.record, cell.system

@@ -17,6 +17,7 @@ from bench.io import files
 from bench.io.cache import Cache
 from bench.running.outside.code import Code
 from bench.running.outside.inputs import MISSING, package_version
+from bench.text.languages import CODES
 
 DEFAULT_K = 10
 
@@ -35,7 +36,8 @@ def fingerprint(recipe: Recipe, system: System, code: Code | None, cache: Cache)
         if isinstance(value, Path) and not value.exists():
             raise InputError(f"There is no file or folder {value}.")
     settings = _as_json(
-        without_secrets(system.settings, surely=True), lambda p: cache.digest(p) if p.exists() else MISSING
+        without_secrets(_in_use(system.settings), surely=True),
+        lambda path: cache.digest(path) if path.exists() else MISSING,
     )
     return files.digest(shared, settings, system.revisions())
 
@@ -44,10 +46,12 @@ def label(recipe: Recipe, system: System, k: int | None, trained_on: str | None)
     """Name the system's column: its name, with whatever differs from the profile's defaults."""
     defaults, settings = dict(system.configure(recipe.defaults())), public_settings(system.settings)
     visible = public_settings(system.configure(recipe.defaults()))
+    # A setting whose default depends on the language is a change on some dataset, whatever its value.
+    varying = {name for language in CODES for name in system.language_settings(language, recipe.profile)}
     changed = {
         name: settings[name]
         for name, value in system.settings
-        if name in recipe.changes and name in settings and value != defaults[name]
+        if name in recipe.changes and name in settings and (value != defaults[name] or name in varying)
         # Settings that differ only in a secret are the same, but two files of one name are not.
         if not (isinstance(value, dict) and settings[name] == visible.get(name))
     }
@@ -74,7 +78,7 @@ def public_settings(settings: BaseModel) -> dict[str, Any]:
             else value
         )
 
-    return shortened(_as_json(without_secrets(settings), lambda path: path.name))
+    return shortened(_as_json(without_secrets(_in_use(settings)), lambda path: path.name))
 
 
 def keyed_paths(recipe: Recipe, working_folder: Path) -> list[Path]:
@@ -88,6 +92,15 @@ def keyed_paths(recipe: Recipe, working_folder: Path) -> list[Path]:
 
 def library_versions(names: tuple[str, ...]) -> dict[str, str]:
     return {name: package_version(name) or "not installed" for name in names}
+
+
+def _in_use(settings: BaseModel) -> dict[str, Any]:
+    """Leave out the settings whose field has an `exclude_if` that holds, as pydantic's dumps do.
+
+    A system can gain such a setting without making its stored results stale.
+    """
+    unused = {name: field.exclude_if for name, field in type(settings).model_fields.items()}
+    return {name: value for name, value in settings if not ((test := unused.get(name)) and test(value))}
 
 
 def _paths(value: object) -> Iterator[Path]:

@@ -43,6 +43,8 @@ class Cell:
     """Whether its system was selected through a group, and so is skipped if it is unavailable."""
     system: System | None = None
     """Built only for its declarations. It is None if that failed."""
+    fingerprint: str = ""
+    """That of the system as it is set for this language. The record's is the same in every language."""
     code: Code | None = None
     downloads: Sequence[str] = ()
     """What its system has yet to download."""
@@ -74,13 +76,14 @@ class Cell:
 
 @dataclass
 class _Prepared:
-    """A requested system, built once for all its cells."""
+    """A requested system, built once for all its cells in a language."""
 
     recipe: Recipe
     by_name: bool
     record: CellRecord
     """The fields that all its cells share."""
     system: System | None = None
+    fingerprint: str = ""
     code: Code | None = None
     lender: Card | None = None
     error: BenchError | None = None
@@ -109,10 +112,14 @@ class Planner:
             if earlier.record.fingerprint != prepared.record.fingerprint:
                 raise InputError(f"Two systems are called {prepared.record.label!r}. Rename one of them.")
             earlier.by_name |= prepared.by_name
+        by_language = {
+            language: [self._in_language(prepared, language) for prepared in columns.values()]
+            for language in dict.fromkeys(dataset.item.language for dataset in datasets)
+        }
         return [
             self._cell(system, dataset, seed)
             for dataset in datasets
-            for system in columns.values()
+            for system in by_language[dataset.item.language]
             for seed in seeds
         ]
 
@@ -135,7 +142,8 @@ class Planner:
                 prepared.lender = find_card(recipe.trained_on) if recipe.trained_on else self.trained_on
             self._describe(record, recipe, system, prepared.lender)
             prepared.system = system
-            record.fingerprint = identity.fingerprint(recipe, system, prepared.code, self.cache)
+            prepared.fingerprint = identity.fingerprint(recipe, system, prepared.code, self.cache)
+            record.fingerprint = prepared.fingerprint
             record.revisions = {} if recipe.model else system.revisions()
         except InputError:
             raise
@@ -144,6 +152,14 @@ class Planner:
         except Exception as error:
             prepared.error = BenchError(describe(error, secrets_of(recipe.changes)))
         return prepared
+
+    def _in_language(self, prepared: _Prepared, language: str) -> _Prepared:
+        """Build the system with a language's own settings. In tables it stays the same system."""
+        if prepared.recipe.model or language == prepared.recipe.language:
+            return prepared
+        own = self._prepare(Requested(replace(prepared.recipe, language=language), prepared.by_name))
+        own.record.label, own.record.fingerprint = prepared.record.label, prepared.record.fingerprint
+        return own
 
     def _describe(self, record: CellRecord, recipe: Recipe, system: System, lender: Card | None) -> None:
         record.k = None if system.chooses_k else recipe.k or self.k
@@ -169,6 +185,7 @@ class Planner:
             prepared.record.model_copy(update=place),
             optional=not prepared.by_name,
             system=prepared.system,
+            fingerprint=prepared.fingerprint,
             code=prepared.code,
         )
         try:
@@ -222,7 +239,7 @@ class Planner:
         record = cell.record
         learnt = [source and source.fingerprint for source in (cell.learning, cell.domain, cell.afterwards)]
         record.series = files.digest(
-            record.fingerprint, record.k, record.limit, record.data_hash, learnt, record.partial
+            cell.fingerprint, record.k, record.limit, record.data_hash, learnt, record.partial
         )
         record.key = files.digest(record.series, record.seed, record.origin)
         inputs = cell.code.inputs(self.cache) if cell.code else None
@@ -251,7 +268,7 @@ class Planner:
 
 def _obstacle(prepared: _Prepared, language: str) -> BenchError | None:
     """Say why a system can have no cell on a dataset in this language, if there is a reason."""
-    if prepared.system is None or not prepared.record.fingerprint:
+    if prepared.system is None or not prepared.fingerprint:
         return prepared.error
     if prepared.recipe.model and prepared.recipe.language != language:
         return UnavailableError(f"the model was trained on {prepared.recipe.language.capitalize()}")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from bench.core.errors import UnavailableError
 from bench.core.training import LearnsFrom
 from bench.data.cards import Card
-from bench.data.domain import Domain, borrow_domain, domain_name, lending_card, load_domain
+from bench.data.domain import Domain, domain_name, load_domain
 from bench.data.folds import Learning
 from bench.data.loader import AbsentError, DatasetLoader
 
@@ -40,8 +40,6 @@ def load_training_data(
         if domain and wanted.domain == "labels" and not domain.streams:
             # A domain that has only this dataset's own split adds nothing to it.
             domain = domain if any(split.name != learning.description for split in domain.splits) else None
-        if domain is None and (lender := lending_card(card, wanted)):
-            domain = borrow_domain(loader, card, lender)
         return TrainingData(learning, domain)
     if domain is None and not tested:
         return TrainingData(Learning.load(loader, card), None)

@@ -9,11 +9,12 @@ from bench.core.cost import Size, Workload
 from bench.core.errors import BenchError
 from bench.core.training import LearnsFrom
 from bench.data.cards import Card
-from bench.data.domain import domain_name, domain_parts, lending_card
+from bench.data.domain import domain_name, domain_parts
 from bench.data.folds import large_split_owner
 from bench.data.loader import DatasetLoader
 from bench.data.splits import SELECTION
 from bench.running.plan import Cell
+from bench.text import count_words
 
 _BYTES_PER_WORD = 7
 """In a file of documents, with its keywords and its syntax."""
@@ -67,10 +68,6 @@ class Sizer:
         if not wanted.domain:
             return Size()
         parts = domain_parts(card, large=wanted.large_domain)
-        if (lender := lending_card(card, wanted)) and not any(
-            self.split(*own).words for own in parts.learning
-        ):
-            parts = domain_parts(lender, large=wanted.large_domain)
         splits = [*parts.learning, *((owner, "train") for owner in parts.large)]
         distinct = {(owner.key, split): (owner, split) for owner, split in splits}.values()
         corpora = self.corpora.get(domain_name(card), ()) if wanted.domain == "text" else ()
@@ -87,7 +84,9 @@ class Sizer:
         except BenchError:  # The cells that need this split report the error.
             return Size()
         sample = examples[:: max(1, len(examples) // _SAMPLED_DOCUMENTS)]
-        words = sum(len(part.split()) for example in sample for part in example.document.original)
+        words = sum(
+            count_words(part, card.language) for example in sample for part in example.document.original
+        )
         return Size(len(examples), words * len(examples) // len(sample))
 
     def _not_at_hand(self, card: Card, split: str) -> Size:
@@ -105,8 +104,8 @@ class Sizer:
 
 def _from_card(card: Card, split: str) -> Size:
     source = card.source(split)
-    if source.documents and card.is_converted(split):  # Its download holds more than this split.
-        return _TYPICAL * (source.documents / _TYPICAL.documents)
+    if source.documents and card.words:
+        return Size(source.documents, source.documents * card.words)
     if source.documents and source.bytes:
         return Size(source.documents, source.bytes // _BYTES_PER_WORD)
     if source.bytes:

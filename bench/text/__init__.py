@@ -1,7 +1,7 @@
 """Cleaning, tokens, stems and keys: the one matching rule (docs/matching.md)."""
 
 from bench.text.cleaning import clean, readings
-from bench.text.keys import VERSION, WORD, key, normalise, spelled_stems, stems, tokens
+from bench.text.keys import VERSION, WORD, count_words, key, normalise, spelled_stems, stems, tokens
 from bench.text.search import KeyedText, locate, unmask
 from bench.text.versions import key_function
 
@@ -10,6 +10,7 @@ __all__ = [
     "WORD",
     "KeyedText",
     "clean",
+    "count_words",
     "key",
     "key_function",
     "locate",

@@ -7,7 +7,7 @@ from itertools import chain
 import regex
 
 from bench.text.cleaning import clean
-from bench.text.languages import ENGLISH, UNSPACED
+from bench.text.languages import ENGLISH, UNSPACED, UNSPACED_LANGUAGES
 from bench.text.memo import Memo
 from bench.text.stemmers import stemmer
 
@@ -45,6 +45,13 @@ def key(phrase: str, language: str = ENGLISH, *, stemmed: bool = False) -> str:
     A stem would change if it were stemmed again, so a phrase that is already `stemmed` is only tokenised.
     """
     return " ".join(tokens(phrase) if stemmed else stems(phrase, language))
+
+
+def count_words(text: str, language: str) -> int:
+    """Count the runs between white space or, in a language that has no spaces, the words and characters."""
+    if language in UNSPACED_LANGUAGES:
+        return sum(token[0].isalnum() for token in tokens(text))
+    return len(text.split())
 
 
 def stems_of_cleaned(cleaned: str, language: str) -> list[str]:

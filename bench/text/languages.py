@@ -2,7 +2,7 @@
 
 from bench.core.errors import unknown
 
-ENGLISH = "english"
+ENGLISH, CHINESE = "english", "chinese"
 CODES = {
     "arabic": "ar",
     "chinese": "zh",
@@ -26,6 +26,8 @@ CODES = {
 UNSPACED_LANGUAGES = frozenset({"chinese", "japanese", "thai"})
 """These need no stemmer of their own. The Latin words in their texts are stemmed as English."""
 SPACED_LANGUAGES = tuple(language for language in CODES if language not in UNSPACED_LANGUAGES)
+SEGMENTED_LANGUAGES = (*SPACED_LANGUAGES, CHINESE)
+"""The languages whose words the built-in systems can tell apart."""
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ーｰ〆]"
 """A pattern for one character of a script that puts no spaces between its words."""
 

@@ -47,8 +47,7 @@ class Maui(CandidateClassifier):
             1, len(candidates.tokens)
         )
         keyphraseness = [self._keyphraseness.get(key, 0) - (key in (gold or ())) for key in candidates.by_key]
-        words = [key.count(" ") + 1 for key in candidates.by_key]
-        return [tfidf, first, keyphraseness, words, last - first, last]
+        return [tfidf, first, keyphraseness, candidates.lengths, last - first, last]
 
     def learn(self, features: Floats, labels: NDArray[np.bool_], seed: int) -> Model:
         """Grow the trees into one table of nodes, which can be stored without pickling."""

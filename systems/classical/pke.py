@@ -88,7 +88,7 @@ class Pke(System):
             raise self.untrained()
         passages = [as_document(doc).text for doc in docs]
         for passage in passages:
-            require_spaces(passage)
+            require_spaces(passage, self.language)
         parsed = _pipeline(self.settings.spacy_model).pipe(passages)
         return [self._rank(self._select(doc), k) for doc in parsed]
 

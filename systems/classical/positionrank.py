@@ -23,7 +23,7 @@ class PositionRank(TextRank):
 
     def candidates(self, doc: Document) -> Candidates:
         if self.settings.candidates == "noun-phrases":
-            return noun_phrases(doc.text, self.settings.longest)
+            return noun_phrases(doc.text, self.settings.longest, self.added_stop_words)
         return super().candidates(doc)
 
     def jumps(self, nodes: Ints, size: int) -> Floats:

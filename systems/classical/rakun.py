@@ -10,14 +10,15 @@ from typing import Any
 
 from pydantic import Field, NonNegativeInt, PositiveInt
 
-from bench import Document, Keyphrase, Settings, System
+from bench import Document, Keyphrase
 from bench.core.answers import DEPTH, Ranking
 from bench.text.languages import SPACED_LANGUAGES
 
+from ..common.stopwords import StopWordSettings, UsesStopWords
 from .packages import readable_parts
 
 
-class RakunSettings(Settings):
+class RakunSettings(StopWordSettings):
     """The package's own options and defaults."""
 
     token_prune_len: NonNegativeInt = 2
@@ -27,7 +28,7 @@ class RakunSettings(Settings):
     deduplication: bool = True
 
 
-class Rakun(System):
+class Rakun(UsesStopWords):
     """The rakun2 package. TNT-KID's RaKUn column is the 2019 algorithm, which differs."""
 
     settings: RakunSettings = RakunSettings()
@@ -36,6 +37,10 @@ class Rakun(System):
     languages = SPACED_LANGUAGES
     words_per_second = 150_000
     version = 2
+
+    def usual_stop_words(self) -> frozenset[str]:
+        """Give the package's own list, which covers many languages at once."""
+        return frozenset(_unused_detector().stopwords)
 
     def extract(self, doc: Document, k: int | None = 10) -> list[Keyphrase]:
         return self._rank(doc, k)[0]
@@ -51,7 +56,9 @@ class Rakun(System):
         # The list depends on the number asked for, so ask for exactly k.
         number = {} if k is None else {"num_keywords": k}
         detector.hyperparameters = detector.hyperparameters | dict(self.settings) | number
-        words = (filterfalse(str.isdigit, detector.pattern.findall(part)) for part in readable_parts(doc))
+        detector.stopwords = self.stop_words
+        parts = readable_parts(doc, self.language)
+        words = (filterfalse(str.isdigit, detector.pattern.findall(part)) for part in parts)
         paragraphs = list(filter(None, map(list, words)))
         # It takes a text with fewer spaces than half its words for Chinese, and splits it into characters.
         chosen = detector.find_keywords(" ".join(chain(*paragraphs, [""])), input_type="string")

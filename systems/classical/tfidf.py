@@ -41,7 +41,7 @@ class FrequencyRanker(Ranker):
 
     def learnable(self, doc: Document) -> Candidates:
         """Select a training document's candidates. One in a script without spaces has none."""
-        return self.candidates(Document() if lacks_spaces(doc.text) else doc)
+        return self.candidates(Document() if lacks_spaces(doc.text, self.language) else doc)
 
 
 class TfIdf(FrequencyRanker):

@@ -7,14 +7,14 @@ from typing import Literal
 
 from pydantic import Field, PositiveInt
 
-from bench import Document, Keyphrase, Settings, System
+from bench import Document, Keyphrase
 from bench.text.languages import SPACED_LANGUAGES
 
-from ..common.stopwords import yake_stop_words
+from ..common.stopwords import StopWordSettings, UsesStopWords, yake_stop_words
 from .packages import readable_parts
 
 
-class YakeSettings(Settings):
+class YakeSettings(StopWordSettings):
     """The package's own options and defaults. It would ignore a misspelt one."""
 
     n: PositiveInt = 3
@@ -23,7 +23,7 @@ class YakeSettings(Settings):
     window_size: PositiveInt = 1
 
 
-class Yake(System):
+class Yake(UsesStopWords):
     """The yake package. Its scores are negated, so that higher is better."""
 
     settings: YakeSettings = YakeSettings()
@@ -34,15 +34,19 @@ class Yake(System):
     words_per_second = 25_000
     version = 2
 
+    def usual_stop_words(self) -> frozenset[str]:
+        return yake_stop_words(self.language)
+
     def extract(self, doc: Document, k: int | None = 10) -> list[Keyphrase]:
         from unittest.mock import patch
 
         from yake import KeywordExtractor
 
         # After "vitamin D", or before a small letter, it would take a full stop for a part of the word.
-        passage = "! ".join(readable_parts(doc))
+        passage = "! ".join(readable_parts(doc, self.language))
         # A new extractor costs microseconds, and has no cached similarities from earlier documents.
-        extractor = KeywordExtractor(top=k, stopwords=yake_stop_words(self.language), **dict(self.settings))
+        options = self.settings.model_dump(exclude=set(StopWordSettings.model_fields))
+        extractor = KeywordExtractor(top=k, stopwords=self.stop_words, **options)
         if self.settings.dedup_func == "seqm":
             extractor.dedup_function = _sparing(extractor.dedup_function)
         # yake answers an exception with a warning and no phrases, whether or not anyone sees warnings.

@@ -3,15 +3,15 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property, lru_cache
 from operator import itemgetter
 
 from bench import Keyphrase, text
-from bench.text.languages import ENGLISH
+from bench.text.languages import CHINESE, ENGLISH
 from bench.text.memo import Memo
 
+from .chinese import has_han, is_han
 from .nominals import nominal_letters
-from .stopwords import stop_words
 from .terms import is_possessive, terms
 from .words import Token, character_spans, has_letters, spell
 
@@ -45,6 +45,14 @@ class Candidates:
         return [spell(self.tokens[slice(*spans[0])]) for spans in self.by_key.values()]
 
     @cached_property
+    def lengths(self) -> list[int]:
+        """Each candidate's number of words. A hyphen divides words, as it does in the key."""
+        return [
+            spans[0][1] - spans[0][0] if not key.isascii() and has_han(key) else key.count(" ") + 1
+            for key, spans in self.by_key.items()
+        ]
+
+    @cached_property
     def characters(self) -> list[list[Span]]:
         """For each candidate, the characters of `passage` that each of its occurrences covers."""
         places = character_spans(self.passage, self.tokens)
@@ -59,25 +67,26 @@ class Candidates:
         return [Keyphrase(spell(self.tokens[slice(*spans[0])]), score) for score, spans in ranked[:k]]
 
 
-def noun_phrases(passage: str, longest: int | None = None) -> Candidates:
+def noun_phrases(passage: str, longest: int | None = None, stops: frozenset[str] = frozenset()) -> Candidates:
     """Select the longest runs of English adjectives and nouns that end in a noun.
 
-    A run of more than `longest` words is left out.
+    A run of more than `longest` words is left out. The words in `stops` end a run, as function words do.
     """
-    return _select_runs(passage, _NOUN_PHRASE, longest)
+    return _select_runs(passage, _NOUN_PHRASE, longest, stops)
 
 
-def nominal_runs(passage: str) -> Candidates:
+def nominal_runs(passage: str, stops: frozenset[str] = frozenset()) -> Candidates:
     """Select the longest runs of English adjectives and nouns, as TextRank does."""
-    return _select_runs(passage, _NOMINAL_RUN, None)
+    return _select_runs(passage, _NOMINAL_RUN, None, stops)
 
 
-def ngrams(passage: str, longest: int, language: str) -> Candidates:
+def ngrams(passage: str, longest: int, language: str, stops: frozenset[str]) -> Candidates:
     """Select the runs of up to `longest` words that have no stop word or punctuation.
 
-    A number or a single capital may be a part of one, as in "vitamin D", but is not one by itself.
+    A number, a single capital or a single Chinese character may be a part of one, as in "vitamin D", but is
+    not one by itself.
     """
-    tokens, role_of = terms(passage, language), _roles(language)
+    tokens, role_of = terms(passage, language), _roles(language, stops)
     roles = [role_of[token.text] for token in tokens]
     roles.append(_NONE)
     found: dict[str, list[Span]] = {}
@@ -96,9 +105,13 @@ def ngrams(passage: str, longest: int, language: str) -> Candidates:
     return Candidates(passage, tokens, found, [role == _WORD for role in roles[:-1]])
 
 
-def _select_runs(passage: str, grammar: re.Pattern[str], longest: int | None) -> Candidates:
+def _select_runs(
+    passage: str, grammar: re.Pattern[str], longest: int | None, stops: frozenset[str]
+) -> Candidates:
     tokens = terms(passage, ENGLISH)
     letters, keys = nominal_letters(tokens), [token.key for token in tokens]
+    if stops:
+        letters = "".join(" " if t.normal in stops else own for t, own in zip(tokens, letters, strict=True))
     found: dict[str, list[Span]] = {}
     for run in grammar.finditer(letters):
         start, stop = span = run.span()
@@ -110,12 +123,13 @@ def _select_runs(passage: str, grammar: re.Pattern[str], longest: int | None) ->
     return Candidates(passage, tokens, found, [letter != " " for letter in letters])
 
 
-@cache
-def _roles(language: str) -> Memo[int]:
+@lru_cache(maxsize=8)
+def _roles(language: str, stops: frozenset[str]) -> Memo[int]:
     """Map a token's text to the part that it can take in an n-gram."""
-    stops = stop_words(language)
 
     def role(word: str) -> int:
+        if language == CHINESE and is_han(word):
+            return _NONE if word in stops else _LETTER if len(word) == 1 else _WORD
         if word == "A" or _NUMBER.fullmatch(word):
             return _ENDING
         if not has_letters(word) or text.normalise(word) in stops or word[0] in "'’":

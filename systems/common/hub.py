@@ -22,7 +22,10 @@ class Pin(NamedTuple):
     megabytes: int
 
 
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+"""The small encoder that systems choose for languages other than English."""
 PINNED = {
+    "FacebookAI/xlm-roberta-base": Pin("e73636d4f797dec63c3081bb6ed5c7b0bb3f2089", 1116),
     "answerdotai/ModernBERT-base": Pin("8949b909ec900327062f0ebf497f51aef5e6f0c8", 599),
     "google-bert/bert-base-uncased": Pin("86b5e0934494bd15c9632b12f734a8a67f723594", 440),
     "google-t5/t5-base": Pin("a9723ea7f1b39c1eae772870f3b547bf6ef7e6c1", 892),
@@ -30,9 +33,7 @@ PINNED = {
     "openai-community/gpt2": Pin("607a30d783dfa663caf39e06633721c8d4cfcd7e", 548),
     "sentence-transformers/all-MiniLM-L6-v2": Pin("1110a243fdf4706b3f48f1d95db1a4f5529b4d41", 91),
     "sentence-transformers/all-mpnet-base-v2": Pin("e8c3b32edf5434bc2275fc9bab85f82640a19130", 438),
-    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": Pin(
-        "e8f8c211226b894fcb81acc59f3b34ba3efd5f42", 471
-    ),
+    MULTILINGUAL: Pin("e8f8c211226b894fcb81acc59f3b34ba3efd5f42", 471),
 }
 
 _NAME = re.compile(r"(?:\w[\w.-]*/)?\w[\w.-]*(?:@\w[\w.-]*(?:/\w[\w.-]*)*)?", re.ASCII)

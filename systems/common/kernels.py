@@ -2,14 +2,18 @@
 
 import ctypes
 import platform
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import TypeVar
+from typing import Any, Self, TypeVar
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 M = TypeVar("M", bound=nn.Module)
+T = TypeVar("T")
+R = TypeVar("R")
 _MASKED = -1e30
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
 """The numbers of glibc's `mallopt` options."""
@@ -18,12 +22,27 @@ _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
 class Linear(nn.Linear):
     """A linear layer whose float32 products go to oneDNN on a CPU. On AMD's, that is twice as fast as MKL."""
 
+    _packed: "tuple[PackedLinear] | None" = None
+    """A copy of the weights for prediction in bfloat16. The tuple keeps it from becoming a submodule."""
+
     def forward(self, states: Tensor) -> Tensor:
-        plain = states.is_cpu and states.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
-        if plain and torch.backends.mkldnn.is_available():
+        if not (states.is_cpu and torch.backends.mkldnn.is_available()):
+            return super().forward(states)
+        if states.dtype == torch.float32 and not torch.is_autocast_enabled("cpu"):
             rows = states.reshape(-1, self.in_features).to_mkldnn()
             return super().forward(rows).to_dense().view(*states.shape[:-1], self.out_features)
-        return super().forward(states)
+        if self.training or torch.is_grad_enabled() or self.bias is None or not has_bfloat16(states.device):
+            return super().forward(states)
+        self._packed = self._packed or (PackedLinear(self.weight, self.bias),)
+        return self._packed[0].forward(states)
+
+    def train(self, mode: bool = True) -> Self:
+        self._packed = None
+        return super().train(mode)
+
+    def _load_from_state_dict(self, *arguments: Any, **options: Any) -> None:
+        self._packed = None
+        super()._load_from_state_dict(*arguments, **options)
 
 
 class PackedLinear(nn.Module):
@@ -84,6 +103,18 @@ def reuse_freed_memory() -> None:
         libc.mallopt(_TRIM_THRESHOLD, 512 << 20)
 
 
+def map_on_cores(compute: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    """Give each of torch's threads whole items, since sharing small products among threads gains little."""
+    threads = torch.get_num_threads()
+    if threads == 1 or len(items) < threads:
+        return list(map(compute, items))
+    try:
+        with ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,)) as pool:
+            return list(pool.map(compute, items))
+    finally:
+        torch.set_num_threads(threads)
+
+
 def with_fast_products(model: M) -> M:
     """Replace each plain linear layer of a model with a `Linear` that shares its parameters, in place."""
     for parent in list(model.modules()):
@@ -95,6 +126,7 @@ def with_fast_products(model: M) -> M:
     return model
 
 
+@cache
 def has_bfloat16(device: torch.device) -> bool:
     """Tell whether the hardware computes in bfloat16. Emulating it is slower than using float32."""
     if device.type == "cuda":

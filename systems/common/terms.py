@@ -11,7 +11,7 @@ from .words import Token, has_letters, require_spaces, split_compounds
 
 def terms(passage: str, language: str) -> list[Token]:
     """Split a text into compounds, and join a possessive to its name where the two begin a term."""
-    require_spaces(passage)
+    require_spaces(passage, language)
     tokens = split_compounds(passage, language)
     if "'" not in passage and "’" not in passage:
         return tokens

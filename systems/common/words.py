@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from functools import cache
-from itertools import chain
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 import regex
 
 from bench import InputError, text
 from bench.text.keys import chunk_stems
-from bench.text.languages import ENGLISH, UNSPACED
+from bench.text.languages import CHINESE, ENGLISH, UNSPACED
 from bench.text.memo import Memo
 from bench.text.stemmers import stemmer
+
+from . import chinese
 
 LEFTOVER = rf"\\(?=[A-Za-z]){text.WORD}|(?<![\p{{L}}\p{{N}}])&[A-Za-z]\w{{1,30}};"
 """The LaTeX commands and unknown entities that cleaning leaves, which are never words of a phrase."""
@@ -27,13 +29,14 @@ _JOINERS = (
     r"(?<=\p{Lu})/(?=\p{Lu}+\b)",  # TCP/IP
     r"(?<=\b[OD])['’](?=\p{Lu})",  # O'Brien
 )
-_ADDRESS = r"(?:https?://|www\.|\b[\w.-]++@(?=\w+\.\w))\S*[\w/]"
+_ADDRESS = r"(?:https?://|www\.|\b[\w.-]++@(?=\w+\.\w))[^\s\p{Han}，。；]*(?!\p{Han})[\w/]"
 _COMPOUND = (
     rf"{_ADDRESS}|(?:\p{{L}}\.){{2,}}(?!\p{{Ll}})|(?<=\p{{L}})['’](?:s|t|ll|re|ve|d|m)\b|\.NET\b"
     rf"|{text.WORD}(?:(?:{'|'.join(_JOINERS)}){text.WORD})*"
 )
 _NO_WORD = regex.compile(rf"{LEFTOVER}|{_ADDRESS}|{UNSPACED}")
 _UNSPACED = regex.compile(UNSPACED)
+_OTHER_UNSPACED = regex.compile(rf"(?!\p{{Han}}){UNSPACED}")
 _WORD = regex.compile(text.WORD)
 
 
@@ -66,6 +69,24 @@ def _chunk_tokens(pattern: str, language: str) -> Memo[tuple[Token, ...]]:
             for at, part in enumerate(parts)
         )
 
+    def split_chinese(chunk: str) -> tuple[Token, ...]:
+        runs = find_runs(chunk)
+        parts = [word for run in runs for word in (chinese.segment(run) if chinese.is_han(run) else [run])]
+        # No space follows a full stop, so only a Chinese character after it shows that it ends a sentence.
+        return tuple(
+            Token(
+                part,
+                text.normalise(part),
+                " ".join(stems[part]),
+                at == 0,
+                part in ".!?。！？．" and (following is None or bool(chinese.is_han(following))),
+            )
+            for at, (part, following) in enumerate(zip_longest(parts, parts[1:]))
+        )
+
+    if language == CHINESE:
+        find_runs = regex.compile(rf"{LEFTOVER}|{pattern}|{chinese.HAN}|\S").findall
+        return Memo(split_chinese)
     memo = Memo(split_chunk)
     return memo
 
@@ -90,19 +111,23 @@ def has_letters(token_text: str) -> bool:
     return any(map(str.isalpha, token_text)) and not _NO_WORD.match(token_text)
 
 
-def lacks_spaces(passage: str) -> bool:
-    """Tell whether a text is mostly in a script without spaces."""
-    characters = 0 if passage.isascii() else len(_UNSPACED.findall(passage))
+def lacks_spaces(passage: str, language: str) -> bool:
+    """Tell whether a text is mostly in a script without spaces that its language has no segmenter for."""
+    if passage.isascii():
+        return False
+    if language == CHINESE:  # Japanese has Chinese characters too, but also many others.
+        return 4 * len(_OTHER_UNSPACED.findall(passage)) > len(_UNSPACED.findall(passage))
+    characters = len(_UNSPACED.findall(passage))
     # A word of such a script has about two characters.
     return characters > 0 and characters > 2 * len(_WORD.findall(passage))
 
 
-def require_spaces(passage: str) -> None:
+def require_spaces(passage: str, language: str) -> None:
     """Refuse a text in which a system that splits at spaces would find only clauses."""
-    if lacks_spaces(passage):
+    if lacks_spaces(passage, language):
         raise InputError(
             "This system finds words by the spaces between them, so it cannot handle a script that has none, "
-            "such as Chinese, Japanese or Thai."
+            "such as Chinese, Japanese or Thai. For Chinese, pass --language zh."
         )
 
 

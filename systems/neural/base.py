@@ -19,11 +19,11 @@ if TYPE_CHECKING:
 N = TypeVar("N", bound="Network")
 
 
-def texts_of(docs: Sequence[Document | str]) -> list[str]:
+def texts_of(docs: Sequence[Document | str], language: str) -> list[str]:
     """Return the documents' texts, refusing any in a script whose words the networks cannot tell apart."""
     passages = [as_document(doc).text for doc in docs]
     for passage in passages:
-        require_spaces(passage)
+        require_spaces(passage, language)
     return passages
 
 
@@ -58,7 +58,7 @@ class NeuralSystem(System, Generic[N]):
 
     def extract_batch(self, docs: Sequence[Document | str], k: int | None = 10) -> list[list[Keyphrase]]:
         check_k(k)
-        return [found[:k] for found in self.phrases(texts_of(docs))]
+        return [found[:k] for found in self.phrases(texts_of(docs, self.language))]
 
     def saved_settings(self) -> dict[str, Any]:
         """Reduce each path to its last part, because a saved model holds what it took from that file."""

@@ -11,10 +11,15 @@ from ..common.encoders import load_tokenizer
 from ..common.words import Token
 from .batching import Ints
 
+_SPACE = "▁"
+
 
 class Tokenizer:
     def __init__(self, folder: Path) -> None:
         self.pretrained = load_tokenizer(folder)
+        self._backend = self.pretrained.backend_tokenizer
+        self._backend.no_padding()
+        self._backend.no_truncation()
         self._ids: Callable[[str], list[int]] = lru_cache(maxsize=1 << 17)(self._encode)
 
     def pieces(self, tokens: Sequence[Token]) -> tuple[Ints, Ints]:
@@ -28,5 +33,8 @@ class Tokenizer:
 
     def _encode(self, word: str) -> list[int]:
         # Some tokenisers drop invisible characters, and every token needs a piece.
-        ids = self.pretrained.encode(word, add_special_tokens=False, verbose=False)
+        ids = self._backend.encode(word, add_special_tokens=False).ids
+        # SentencePiece marks a space before whatever it is given, which doubles the pieces of Chinese.
+        if len(ids) > 1 and word[0] != " " and self.pretrained.convert_ids_to_tokens(ids[0]) == _SPACE:
+            del ids[0]
         return ids or [self.pretrained.unk_token_id or 0]

@@ -14,8 +14,9 @@ MPNET = "sentence-transformers/all-mpnet-base-v2"
 BERT, GPT2 = "google-bert/bert-base-uncased", "openai-community/gpt2"
 T5_BASE, T5_SMALL = "google-t5/t5-base", "google-t5/t5-small"
 
-_PARAMETERS = {MINILM: 11e6, MPNET: 85e6, BERT: 85e6, GPT2: 85e6, T5_BASE: 223e6, T5_SMALL: 61e6}
-"""The parameters in the matrix products of the models that are known here. All of them read only English."""
+_ENGLISH_MODELS = {MINILM: 11e6, MPNET: 85e6, BERT: 85e6, GPT2: 85e6, T5_BASE: 223e6, T5_SMALL: 61e6}
+_PARAMETERS = _ENGLISH_MODELS | {hub.MULTILINGUAL: 21e6}
+"""The parameters in the matrix products of the models that are known here."""
 _WORDS_PER_SECOND = 100_000
 """The speed of selecting candidates and splitting pieces."""
 
@@ -61,7 +62,7 @@ class ZeroShotRanker(Ranker, Generic[Model]):
 
     @property
     def languages(self) -> tuple[str, ...]:  # type: ignore[override]
-        return (ENGLISH,) if hub.name_of(self.settings.weights) in _PARAMETERS else super().languages
+        return (ENGLISH,) if hub.name_of(self.settings.weights) in _ENGLISH_MODELS else super().languages
 
     def downloads(self) -> list[str]:
         return hub.to_download(self.settings.weights, self.model_files)

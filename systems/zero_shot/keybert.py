@@ -1,19 +1,20 @@
 """KeyBERT (Grootendorst, 2020) and PatternRank (Schopf, Klimek and Matthes, 2022)."""
 
 import re
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from itertools import compress
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from pydantic import Field, PositiveInt, model_validator
 
 from bench import Document, Keyphrase
 from bench.core.documents import as_document
-from bench.text.languages import ENGLISH
+from bench.text.languages import CHINESE, ENGLISH
 
-from ..common.stopwords import stop_words
+from ..common import hub
 from ..common.words import require_spaces
 from .base import ZeroShotRanker, ZeroShotSettings
 
@@ -47,6 +48,17 @@ class KeyBert(ZeroShotRanker["SentenceEncoder"]):
     passes = 1.5
     version = 1
 
+    @classmethod
+    def language_settings(cls, language: str, profile: str) -> Mapping[str, Any]:
+        return {} if language == ENGLISH else {"weights": hub.MULTILINGUAL}
+
+    def usual_stop_words(self) -> frozenset[str]:
+        if self.language != ENGLISH or self.settings.candidates != "ngrams":
+            return super().usual_stop_words()
+        from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+        return ENGLISH_STOP_WORDS
+
     @property
     def stable_ranking(self) -> bool:  # type: ignore[override]
         return self.settings.diversity is None
@@ -74,11 +86,21 @@ class KeyBert(ZeroShotRanker["SentenceEncoder"]):
     def _phrases(self, doc: Document) -> list[str]:
         if self.settings.candidates != "ngrams":
             return self.candidates(doc).phrases
-        require_spaces(doc.text)
-        analyse = _analyser(self.settings.shortest, self.settings.n, self.language)
+        if self.language == CHINESE:  # The package would take each clause for a word.
+            found = self.candidates(doc)
+            return list(compress(found.phrases, (words >= self.settings.shortest for words in found.lengths)))
+        require_spaces(doc.text, self.language)
         # The package's n-grams cross any punctuation. Here none runs past the end of a title or paragraph.
         parts = [doc.title, *_BLANK_LINE.split(doc.body)]
-        return list(dict.fromkeys(phrase for part in parts for phrase in analyse(part)))
+        return list(dict.fromkeys(phrase for part in parts for phrase in self._analyse(part)))
+
+    @cached_property
+    def _analyse(self) -> Callable[[str], list[str]]:
+        """Give the package's n-grams, which are lower case and skip over stop words and punctuation."""
+        from sklearn.feature_extraction.text import CountVectorizer
+
+        sizes, stops = (self.settings.shortest, self.settings.n), filter(str.isalnum, self.stop_words)
+        return CountVectorizer(ngram_range=sizes, stop_words=list(stops)).build_analyzer()
 
     def _nearest(
         self, doc: Document, phrases: list[str], vectors: "Vectors", k: int | None
@@ -94,15 +116,6 @@ class PatternRank(KeyBert):
     """The noun phrases whose sentence embeddings are nearest the document's (Schopf et al.)."""
 
     settings: KeyBertSettings = KeyBertSettings(candidates="noun-phrases")
-
-
-@cache
-def _analyser(shortest: int, longest: int, language: str) -> Callable[[str], list[str]]:
-    """Give the package's n-grams, which are lower case and skip over stop words and punctuation."""
-    from sklearn.feature_extraction.text import CountVectorizer
-
-    stops = "english" if language == ENGLISH else [word for word in stop_words(language) if word.isalnum()]
-    return CountVectorizer(ngram_range=(shortest, longest), stop_words=stops).build_analyzer()
 
 
 def _marginally_relevant(vectors: "Vectors", cosines: "Vectors", k: int, diversity: float) -> np.ndarray:

@@ -20,17 +20,15 @@ _Numbered = Iterator[tuple[int, str]]
 def read_rows(file: File, reading: Reading, recognise: Recognise) -> Rows:
     csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_DOCUMENT_CHARACTERS))
     lines = unchecked_lines(file, reading.encoding)
-    top = list(islice(lines, TITLE_ROWS))
-    options = [
-        (at, delimiter, split_cells(line[:100_000], delimiter))
-        for at, line in enumerate(top)
-        for delimiter in DELIMITERS
-    ]
-    if not options:
+    if not (top := list(islice(lines, TITLE_ROWS))):
         return
-    start, delimiter, header = options[find_header([cells for *_, cells in options], recognise)[0]]
-    fault = encoding_fault(top[start], reading.encoding)
-    yield f"{file.label}, line {start + 1}", Fault(fault) if fault else header
+    if reading.header:
+        start, delimiter, header = -1, "," if file.suffix == ".csv" else "\t", list(reading.header)
+        yield file.label, header
+    else:
+        start, delimiter, header = _find_header(top, recognise)
+        fault = encoding_fault(top[start], reading.encoding)
+        yield f"{file.label}, line {start + 1}", Fault(fault) if fault else header
     body = enumerate(chain(top[start + 1 :], lines), start + 2)
     # Many tab-separated files quote nothing, and there a stray quotation mark must not join two lines.
     if delimiter == "\t" and _has_a_row_on_each_line(file, reading, start + 1, len(header)):
@@ -41,6 +39,16 @@ def read_rows(file: File, reading: Reading, recognise: Recognise) -> Rows:
         if not isinstance(row, Fault) and (fault := encoding_fault("".join(row), reading.encoding)):
             row = Fault(fault, row[0] if header[0].strip().lower() == "id" else None)
         yield f"{file.label}, line {number}", row
+
+
+def _find_header(top: list[str], recognise: Recognise) -> tuple[int, str, list[str]]:
+    """Return the index of the header among a file's first lines, its delimiter and its cells."""
+    options = [
+        (at, delimiter, split_cells(line[:100_000], delimiter))
+        for at, line in enumerate(top)
+        for delimiter in DELIMITERS
+    ]
+    return options[find_header([cells for *_, cells in options], recognise)[0]]
 
 
 def split_cells(line: str, delimiter: str) -> list[str]:

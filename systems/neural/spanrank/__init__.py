@@ -1,29 +1,36 @@
 """spanrank: every short span of a text is scored on a pretrained encoder, and the best phrases are kept."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from bench import Document, Keyphrase, LearnsFrom, Training
 from bench.core.answers import Ranking
 from bench.core.cost import Cost, Workload
 from bench.core.system import Diagnostics
-from bench.text.languages import ENGLISH, SPACED_LANGUAGES
+from bench.text.languages import ENGLISH, SEGMENTED_LANGUAGES
 
 from ...common import hub
+from ...common.stopwords import UsesStopWords
 from ..base import NeuralSystem, texts_of
 from .cost import estimate
-from .settings import LARGE_ENCODER, PROFILES, SMALL_ENCODER, VERSION, SpanRankSettings
+from .settings import LARGE_ENCODER, LARGE_MULTILINGUAL, PROFILES, SMALL_ENCODER, VERSION, SpanRankSettings
 
 if TYPE_CHECKING:
     from .network import SpanRanker
 
 
-class SpanRank(NeuralSystem["SpanRanker"]):
+class SpanRank(UsesStopWords, NeuralSystem["SpanRanker"]):
     """Scores every span of up to six words on a pretrained encoder: the modern reference point."""
 
     settings: SpanRankSettings = SpanRankSettings()
     profiles = PROFILES
     version = VERSION
+
+    @classmethod
+    def language_settings(cls, language: str, profile: str) -> Mapping[str, Any]:
+        if language == ENGLISH:
+            return {}
+        return {"weights": LARGE_MULTILINGUAL if profile == "paper" else hub.MULTILINGUAL}
 
     def estimate_cost(self, workload: Workload) -> Cost:
         return estimate(self.settings, workload)
@@ -38,14 +45,14 @@ class SpanRank(NeuralSystem["SpanRanker"]):
         return (
             (ENGLISH,)
             if hub.name_of(self.settings.weights) in (LARGE_ENCODER, SMALL_ENCODER)
-            else SPACED_LANGUAGES
+            else SEGMENTED_LANGUAGES
         )
 
     @property
     def learns_from(self) -> LearnsFrom:
         if not self.settings.first_epochs:
             return LearnsFrom()
-        return LearnsFrom(domain="labels", large_domain=self.settings.first_split, borrows_domain=True)
+        return LearnsFrom(domain="labels", large_domain=self.settings.first_split)
 
     def pretrain(self, training: Training) -> None:
         from .training import first_stage
@@ -67,7 +74,7 @@ class SpanRank(NeuralSystem["SpanRanker"]):
         return [self.model.choose(ranked) for ranked in self.rank(passages)]
 
     def rank_batch(self, docs: Sequence[Document], k: int | None) -> list[Ranking]:
-        rankings = self.rank(texts_of(docs))
+        rankings = self.rank(texts_of(docs, self.language))
         return [Ranking.of(self.model.choose(ranked)[:k], ranked, self.language) for ranked in rankings]
 
     def downloads(self) -> list[str]:

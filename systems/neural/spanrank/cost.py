@@ -6,15 +6,20 @@ from bench.core.cost import Cost, Shared, Size, Work, Workload
 
 from ...common import hub
 from ..costs import OVERLAP, PIECES_PER_WORD, Shape
-from .settings import SMALL_ENCODER, SpanRankSettings
+from .settings import LARGE_MULTILINGUAL, SMALL_ENCODER, SpanRankSettings
 
 _LARGE = Shape(112e6, 150e6, layers=48, pieces_per_word=PIECES_PER_WORD, seconds_per_word=12e-6)
 _SMALL = replace(_LARGE, active=12e6, stored=23e6, layers=16)
+_SHAPES = {
+    SMALL_ENCODER: _SMALL,
+    hub.MULTILINGUAL: replace(_SMALL, active=23e6, stored=118e6, layers=28, pieces_per_word=1.7),
+    LARGE_MULTILINGUAL: replace(_LARGE, active=86e6, stored=278e6, layers=28, pieces_per_word=1.7),
+}
 _COUNTING_SECONDS_PER_WORD = 4e-6
 
 
 def estimate(settings: SpanRankSettings, workload: Workload) -> Cost:
-    shape = _SMALL if hub.name_of(settings.weights) == SMALL_ENCODER else _LARGE
+    shape = _SHAPES.get(hub.name_of(settings.weights), _LARGE)
 
     def opening(text: Size) -> Size:
         return text.at_most(words_each=settings.training_windows * settings.context / PIECES_PER_WORD)

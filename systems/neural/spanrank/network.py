@@ -12,7 +12,8 @@ from torch import Tensor
 from bench import InputError, Keyphrase
 from bench.core.answers import DEPTH
 
-from ...common.kernels import has_bfloat16
+from ...common.kernels import has_bfloat16, map_on_cores
+from ...common.stopwords import stop_words
 from ...common.words import Token, spell, split_words
 from ..batching import Ints, Window, map_in_batches, pad, slide, to_device
 from ..network import Network
@@ -80,6 +81,7 @@ class SpanRanker(Network):
         self.settings, self.lexicon = settings, lexicon
         self.encoder, self.tokenizer = load_encoder(folder, pretrained=pretrained), Tokenizer(folder)
         self.head = SpanHead(self.encoder.config.hidden_size, settings)
+        self._stop_words: dict[str, frozenset[str]] = {}
         self.register_buffer("appetite", torch.tensor(1.0))
         self._markers = self.tokenizer.pretrained.cls_token_id, self.tokenizer.pretrained.sep_token_id
         if None in self._markers:
@@ -102,7 +104,12 @@ class SpanRanker(Network):
     def read(self, passage: str, language: str) -> Text:
         tokens = split_words(passage, language)
         windows = slide(*self.tokenizer.pieces(tokens), self._context, whole=True)
-        return Text(tokens, find_spans(tokens, self.settings.words, language), windows)
+        return Text(tokens, self.spans(tokens, language), windows)
+
+    def spans(self, tokens: Sequence[Token], language: str) -> Spans:
+        if language not in self._stop_words:
+            self._stop_words[language] = self.settings.chosen_stop_words(stop_words(language))
+        return find_spans(tokens, self.settings.words, self._stop_words[language])
 
     def features(self, text: Text, counted_gold: frozenset[str] | None = None) -> Floats:
         """Return [spans, features]. A document that the lexicon has counted passes its gold."""
@@ -118,9 +125,10 @@ class SpanRanker(Network):
             batch = [parts[index] for index in indices]
             return self._score(batch).split([len(part.first) for part in batch])
 
-        # bfloat16 rounds differently in batches of other shapes, so it predicts each window by itself.
-        budget = 1 if self._predicts_in_bfloat16 and not torch.is_grad_enabled() else self.batch_pieces
-        scores = torch.cat(map_in_batches(score, [len(part.inputs) for part in parts], budget))
+        if self._predicts_in_bfloat16 and not torch.is_grad_enabled():
+            scores = torch.cat(map_on_cores(self._score_alone, parts))
+        else:
+            scores = torch.cat(map_in_batches(score, [len(part.inputs) for part in parts], self.batch_pieces))
         offsets = np.cumsum([0, *(len(text.spans.keys) for text in texts)])
         phrase = np.concatenate([text.spans.phrase + at for text, at in zip(texts, offsets, strict=False)])
         return Logits(pool(scores, to_device(phrase, self.device), int(offsets[-1])), scores[:, 0])
@@ -144,11 +152,16 @@ class SpanRanker(Network):
     def _rank(self, texts: Sequence[Text]) -> list[list[Keyphrase]]:
         if not any(text.spans.keys for text in texts):
             return [[] for _ in texts]
-        with torch.autocast("cpu", dtype=torch.bfloat16, enabled=self._predicts_in_bfloat16):
-            logits = self([Described(text, self.features(text)) for text in texts])
+        logits = self([Described(text, self.features(text)) for text in texts])
         phrases = logits.phrases.sigmoid().cpu().split([len(text.spans.keys) for text in texts])
         spans = logits.spans.cpu().split([len(text.spans.phrase) for text in texts])
         return [_best(text, a.numpy(), b.numpy()) for text, a, b in zip(texts, phrases, spans, strict=True)]
+
+    @torch.inference_mode()
+    def _score_alone(self, part: _Part) -> Tensor:
+        """Score one window in bfloat16, which would round differently in a batch of another shape."""
+        with torch.autocast("cpu", dtype=torch.bfloat16):
+            return self._score([part])
 
     def _score(self, parts: Sequence[_Part]) -> Tensor:
         inputs, *columns = zip(*parts, strict=True)

@@ -5,14 +5,16 @@ from typing import Annotated, Any
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from ...common import hub
+from ...common.stopwords import StopWordSettings
 from ..settings import STAND_IN, NeuralSettings
 
 VERSION = 3
 """The system's version, which is also in the cache key of its first stage."""
 LARGE_ENCODER, SMALL_ENCODER = "answerdotai/ModernBERT-base", "sentence-transformers/all-MiniLM-L6-v2"
+LARGE_MULTILINGUAL = "FacebookAI/xlm-roberta-base"
 
 
-class SpanRankSettings(NeuralSettings):
+class SpanRankSettings(NeuralSettings, StopWordSettings):
     weights: hub.Pretrained = LARGE_ENCODER
     words: int = Field(default=6, ge=1, le=20)
     """The most words in a span."""

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ...common.stopwords import stop_words
 from ...common.words import Token
 from ..batching import Ints
 
@@ -35,9 +34,8 @@ class Spans:
         return Spans(keys, self.phrase[kept], self.first[kept], self.last[kept], self.words[kept])
 
 
-def find_spans(tokens: Sequence[Token], most_words: int, language: str) -> Spans:
+def find_spans(tokens: Sequence[Token], most_words: int, stops: frozenset[str]) -> Spans:
     """Find the runs of words that cross no punctuation and have no stop word at either end."""
-    stops = stop_words(language)
     is_word = [token.text[0].isalnum() for token in tokens]
     # "IT" and "US" are names, and the "on" of "on-line" is part of a word.
     hyphen = [False, *(not token.spaced and not token.key for token in tokens), False]

@@ -26,7 +26,6 @@ from .lexicon import Lexicon
 from .network import Described, SpanRanker, Text
 from .selection import APPETITES, choose, clearly_best
 from .settings import VERSION, SpanRankSettings
-from .spans import find_spans
 
 _HISTORY, _DOCUMENTS = "history.json", "documents.json.gz"
 _TRAINING_PIECES = 2_048
@@ -142,7 +141,7 @@ def first_stage(settings: SpanRankSettings, domain: DomainText, training: Traini
     sample = [VERSION, text.VERSION, domain.fingerprint, training.seed, settings.first_documents]
     names = files.read_json(training.cache.get("first-stages", sample, list_documents) / _DOCUMENTS)
     shared = settings.model_dump(mode="json", exclude=_LATER_SETTINGS)
-    shared["weights"] = hub.identity(settings.weights)
+    shared |= {"weights": hub.identity(settings.weights), **settings.listed_stop_words()}
     key = [VERSION, text.VERSION, files.digest(names), training.seed, shared]
     return training.cache.get("span-rankers", key, build), set(names)
 
@@ -163,7 +162,7 @@ def _count(model: SpanRanker, examples: Sequence[Example]) -> None:
     def candidates(advance: Callable[[int], None]) -> Iterator[list[str]]:
         for example in examples:
             tokens = split_words(example.document.text, example.language)
-            yield find_spans(tokens, model.settings.words, example.language).keys
+            yield model.spans(tokens, example.language).keys
             advance(1)
 
     with progress.activity("counting the training documents' phrases", len(examples)) as advance:

@@ -1,8 +1,8 @@
 """blendrank: one pass of a small sentence encoder, blended with counts, positions and lengths."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,9 @@ from pydantic import Field, NonNegativeFloat
 
 from bench import Document, Keyphrase
 from bench.core.system import Diagnostics
+from bench.text.languages import ENGLISH
 
+from ...common import hub
 from ...common.candidates import Candidates
 from ..base import ZeroShotRanker, ZeroShotSettings
 from .features import features, with_parts
@@ -34,6 +36,19 @@ COEFFICIENTS = {
     "acronym": 0.84,
 }
 """The weight of each feature, as benchmarks/zero_shot_tuning.py fits them on validation splits."""
+MULTILINGUAL_COEFFICIENTS = {
+    "attention": 0.28,
+    "one_word_attention": 0.36,
+    "share": 0.35,
+    "count": 1.27,
+    "phrase_count": 0.54,
+    "fragment": -0.26,
+    "head": 0.66,
+    "lateness": -0.76,
+    "one_word": -0.32,
+    "name": 1.08,
+}
+"""The same for every other language, where the candidates are n-grams and the encoder is multilingual."""
 
 
 class BlendRankSettings(ZeroShotSettings):
@@ -53,6 +68,10 @@ class BlendRank(ZeroShotRanker["AttentionReader"]):
     passes = 0.8
     version = 1
 
+    @classmethod
+    def language_settings(cls, language: str, profile: str) -> Mapping[str, Any]:
+        return {} if language == ENGLISH else {"weights": hub.MULTILINGUAL, "candidates": "ngrams"}
+
     def load_model(self, folder: Path) -> "AttentionReader":
         from ..attention import AttentionReader
 
@@ -69,16 +88,20 @@ class BlendRank(ZeroShotRanker["AttentionReader"]):
         found = super().candidates(doc)
         return with_parts(found) if self.settings.candidates == "noun-phrases" else found
 
-    def features(self, candidates: Candidates) -> NDArray[np.float64]:
-        """[candidates, features], in the order of `COEFFICIENTS`."""
+    @property
+    def coefficients(self) -> dict[str, float]:
+        return COEFFICIENTS if self.language == ENGLISH else MULTILINGUAL_COEFFICIENTS
+
+    def features(self, candidates: Candidates, names: Iterable[str]) -> NDArray[np.float64]:
+        """Return [candidates, names]: the named features of each candidate."""
         pieces = self.model.splitter.split(candidates.passage)
         found = features(candidates, pieces, self.model.read(pieces))
-        return np.stack([found[name] for name in COEFFICIENTS], axis=1)
+        return np.stack([found[name] for name in names], axis=1)
 
     def extract(self, doc: Document, k: int | None = 10) -> list[Keyphrase]:
         if not (candidates := self.candidates(doc)):
             return []
-        scores = self.features(candidates) @ list(COEFFICIENTS.values())
+        scores = self.features(candidates, self.coefficients) @ list(self.coefficients.values())
         return choose(candidates, scores, self.settings.overlap_penalty, k)
 
     def diagnose(self, docs: Sequence[Document]) -> Diagnostics:

@@ -55,7 +55,9 @@ def features(candidates: Candidates, pieces: Pieces, windows: Iterable["Window"]
     received, cosines = (sums(values, *of_tokens) for values in _read(pieces, windows))
     received += _LEAST_ATTENTION
     attention = mean(sums(np.log(received), starts, stops) / (stops - starts))
-    words = np.array([key.count(" ") + 1 for key in candidates.by_key])
+    words = np.array(candidates.lengths)
+    capital = np.array([token.text[0].isupper() for token in candidates.tokens])
+    opens_sentence = np.array([True, *(token.ends_sentence for token in candidates.tokens)])
     return {
         "attention": attention,
         "one_word_attention": attention * (words == 1),
@@ -64,6 +66,7 @@ def features(candidates: Candidates, pieces: Pieces, windows: Iterable["Window"]
             sums(cosines, starts, stops) / sums(of_tokens[1] - of_tokens[0], starts, stops).clip(1)
         ),
         "count": np.log(counts),
+        "phrase_count": np.log(counts) * (words > 1),
         "fragment": mean((starts == run_starts) & (stops == run_stops)) == 0,
         "head": mean(stops == run_stops) > 0,
         "lateness": np.log((starts[firsts] / _OPENING).clip(1)),
@@ -71,6 +74,7 @@ def features(candidates: Candidates, pieces: Pieces, windows: Iterable["Window"]
         "extra_words": (words - 3).clip(0),
         "letters": np.log([len(phrase) for phrase in candidates.phrases]),
         "acronym": _acronyms(candidates),
+        "name": (mean(capital[starts] & capital[stops - 1]) == 1) & (mean(opens_sentence[starts]) < 1),
     }
 
 
