@@ -112,7 +112,7 @@ def graph_rankers(options, folder):
 def pipeline(options, folder):
     """Five systems on every dataset at hand, from nothing to tables."""
     loader = DatasetLoader(download=False)
-    cards = [card for card in groups()["all"] if loader.local_path(card, "test")]
+    cards = [card for card in groups()["papers"] if loader.local_path(card, "test")]
     line = f"run --systems tfidf,textrank,kea,yake,rakun --datasets {','.join(card.name for card in cards)}"
     ours, theirs = command(folder, line).seconds, None
     if find_spec("pke"):

@@ -21,7 +21,7 @@ from typing import NamedTuple
 
 import psutil
 from measuring import show
-from rehearsal_data import PLANTED_COPIES, count, write_files
+from rehearsal_data import PLANTED_COPIES, count, rehearsed, write_files
 from rehearsal_host import Host
 
 import bench
@@ -43,7 +43,7 @@ class Stage(NamedTuple):
 
 
 STAGES = {
-    "A classical system on all ten": Stage("tfidf", "all", {}, limit=None, jobs=None),
+    "A classical system on both domains": Stage("tfidf", "science,news", {}, limit=None, jobs=None),
     "Pretraining on both domains": Stage(
         "tntkid",
         "kp20k,kptimes",
@@ -98,7 +98,7 @@ def rehearse(folder, scale):
     write_files(served, scale)
     write_encoder(work / "encoder")
     sources = {}
-    for card in groups()["all"]:
+    for card in rehearsed():
         for split, source in card.splits.items():
             if card.is_converted(split):  # It is generated as JSON Lines, with a file for each split.
                 address = f"https://raw.githubusercontent.com/{card.name}/{'0' * 40}/{split}"
@@ -185,7 +185,7 @@ def perform(name):
     """Point the benchmarks' cards at the loopback server, and run one stage, or all of them again."""
     logging.getLogger("bench").addFilter(lambda record: "Trying again" not in record.getMessage())
     sources = json.loads(Path("sources.json").read_text())
-    for card in groups()["all"]:
+    for card in rehearsed():
         splits = {
             s: source.model_copy(update=sources[f"{card.name}/{s}"]) for s, source in card.splits.items()
         }

@@ -54,6 +54,11 @@ def make_vocabulary(size=400_000):
     return words, list(accumulate((rank + 1.5) ** -1.08 for rank in range(len(words))))
 
 
+def rehearsed():
+    """List the benchmarks of the two domains that have a large split."""
+    return [*groups()["science"], *groups()["news"]]
+
+
 def count(source, scale):
     return max(min(source.documents, 100), round(source.documents * scale))
 
@@ -61,7 +66,7 @@ def count(source, scale):
 def write_files(folder, scale):
     """Write every split as `folder/NAME-SPLIT`. A large one has copies of test documents and a bad line."""
     vocabulary, tests = make_vocabulary(), {"science": [], "news": []}
-    splits = [(card, *split) for card in groups()["all"] for split in card.splits.items()]
+    splits = [(card, *split) for card in rehearsed() for split in card.splits.items()]
     for card, split, source in sorted(splits, key=lambda entry: entry[1] == "train"):
         documents = count(source, scale)
         writer = Writer(vocabulary, card.domain, f"{card.name}/{split}", min(4 * documents, 200_000))

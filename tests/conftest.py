@@ -42,6 +42,14 @@ def reference_dir(data_dir):
     return folder
 
 
+@pytest.fixture(scope="session")
+def sources_dir(data_dir):
+    folder = data_dir.parent / "sources"
+    if not folder.is_dir():
+        lacking("needs the hosts' files, in a folder `sources` beside BENCH_DATA_DIR")
+    return folder
+
+
 @pytest.fixture(scope="session", autouse=True)
 def session_cache(tmp_path_factory):
     """For wider fixtures. Its data folder is read-only, so nothing is ever downloaded into it."""

@@ -7,13 +7,14 @@ import networkx as nx
 import pytest
 from bench.systems.classical import topicrank
 from bench.systems.common.candidates import ngrams, nominal_runs, noun_phrases
+from bench.systems.common.stopwords import STOP_WORDS
 from helpers import TEXT
 from scipy.cluster.hierarchy import fcluster, linkage
 
 import bench
 from bench import text
 
-SELECTORS = [noun_phrases, nominal_runs, lambda passage: ngrams(passage, 3, "english")]
+SELECTORS = [noun_phrases, nominal_runs, lambda passage: ngrams(passage, 3, "english", STOP_WORDS)]
 PASSAGE = f"{TEXT} Blade coatings slow the erosion. Large turbines need a network of sensors."
 
 

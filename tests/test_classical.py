@@ -103,8 +103,8 @@ def test_masks_and_commands_are_no_words(system):
 def test_a_script_without_spaces_is_refused_and_never_returned(system):
     with pytest.raises(bench.InputError, match="cannot handle a script"):
         system.extract("本文提出一种基于BERT的关键词抽取方法，并在公开数据集上验证。")
-    with pytest.raises(bench.UnavailableError, match="Chinese"):
-        system.require_language("chinese")
+    with pytest.raises(bench.UnavailableError, match="Japanese"):
+        system.require_language("japanese")
     assert all(phrase.isascii() for phrase, _ in system.extract(f"潮汐涡轮机的叶片 {TEXT}", 50))
 
 

@@ -316,6 +316,16 @@ def test_a_url_can_be_any_format(host, name, content, more):
     assert [(e.document.text, e.gold) for e in load()] == [("Kelp regrows.", (("kelp",), ("storms",)))]
 
 
+def test_texts_and_keywords_can_be_two_files_and_both_are_checked(host):
+    host.files |= {"/a_src.txt": b"kelp <eos> it regrows .\n", "/a_trg.txt": b"kelp;storms\n"}
+    source = f'[splits.test]\nurl = "{host.url}/a_src.txt"\nkeywords.url = "{host.url}/a_trg.txt"\n'
+    Path("remote.toml").write_text(f'{source}keywords.sha256 = "{"0" * 64}"')
+    with pytest.raises(bench.UnavailableError, match="could not be downloaded"):
+        load()
+    Path("remote.toml").write_text(source)
+    assert [(e.document.title, e.gold) for e in load()] == [("kelp", (("kelp",), ("storms",)))]
+
+
 def test_splits_can_be_members_of_one_archive_which_is_fetched_once(host):
     members = {"x/a1.jsonl": lines(TEST[:4]), "x/a2.jsonl": lines(TEST[4:]), "x/b.jsonl": lines(VALID)}
     host.files["/all.zip"] = zipped(members)
@@ -444,7 +454,7 @@ def test_a_dry_run_downloads_and_writes_nothing(cli, host):
 
 
 def test_every_benchmark_is_pinned():
-    assert [len(groups()[name]) for name in ("all", "papers", "zs")] == [11, 10, 6]
+    assert [len(groups()[name]) for name in ("all", "papers", "zs")] == [16, 10, 6]
     for benchmark in (*groups()["all"], *groups()["zs"]):
         assert benchmark.credit
         for source in benchmark.splits.values():
@@ -454,14 +464,11 @@ def test_every_benchmark_is_pinned():
             assert source.git_blob or source.sha256 or source.members_sha256 or "github" not in source.url
 
 
-def test_the_zero_shot_cards_fit_the_real_files(host, data_dir, monkeypatch):
-    sources = data_dir.parent / "sources"
-    if not sources.is_dir():
-        lacking("needs the hosts' files, in a folder `sources` beside BENCH_DATA_DIR")
+def test_the_zero_shot_cards_fit_the_real_files(host, sources_dir, monkeypatch):
     for zs in groups()["zs"]:
         source = zs.splits["test"]
         path = source.url.removeprefix("https://raw.githubusercontent.com")
-        (file,) = sources.glob(f"{path[1:]}*")
+        (file,) = sources_dir.glob(f"{path[1:]}*")
         host.files[path] = gzip.decompress(file.read_bytes()) if file.suffix == ".gz" else file.read_bytes()
         splits = {"test": source.model_copy(update={"url": host.url + path})}
         monkeypatch.setitem(bundled_cards(), zs.name, zs.model_copy(update={"splits": splits}))

@@ -5,9 +5,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from bench.systems.common.stopwords import STOP_WORDS
 from bench.systems.common.words import spell, split_words
 from bench.systems.neural.spanrank.lexicon import Lexicon
 from bench.systems.neural.spanrank.selection import choose
+from bench.systems.neural.spanrank.settings import SMALL_ENCODER
 from bench.systems.neural.spanrank.spans import features, find_spans
 from helpers import TEXT, demo_records, training, write_dataset, write_lines
 from hypothesis import given
@@ -31,7 +33,7 @@ PASSAGES = st.lists(
 
 def spelled(passage, words=6):
     tokens = split_words(passage)
-    spans = find_spans(tokens, words, "english")
+    spans = find_spans(tokens, words, STOP_WORDS)
     return [spell(tokens[first : last + 1]) for first, last in zip(spans.first, spans.last, strict=True)]
 
 
@@ -50,7 +52,7 @@ def test_spans_cross_no_punctuation_and_end_in_no_stop_word():
 @given(PASSAGES)
 def test_every_span_is_a_present_phrase_with_its_key(passage):
     tokens = split_words(passage)
-    spans = find_spans(tokens, 6, "english")
+    spans = find_spans(tokens, 6, STOP_WORDS)
     assert [spans.keys[index] for index in spans.phrase] == list(map(text.key, spelled(passage)))
     assert all(key in text.KeyedText.of(passage, "english") for key in spans.keys)
     assert np.isfinite(features(tokens, spans)).all()
@@ -64,7 +66,7 @@ def test_every_span_is_a_present_phrase_with_its_key(passage):
     )
 )
 def test_a_training_document_gets_the_features_that_it_would_have_had_unseen(documents):
-    keys = [find_spans(split_words(passage), 6, "english").keys for passage, _ in documents]
+    keys = [find_spans(split_words(passage), 6, STOP_WORDS).keys for passage, _ in documents]
     golds = [gold for _, gold in documents]
     for earlier in (0, 2):  # The number of documents that a first stage has counted.
         first = Lexicon(0, {}).extended(golds[1:][:earlier], keys[1:][:earlier])
@@ -213,5 +215,5 @@ def test_a_model_that_is_no_encoder_is_refused(tiny_gpt2):
 
 def test_its_english_encoders_are_not_used_on_other_languages(tiny_bert):
     with pytest.raises(bench.UnavailableError, match="only knows English"):
-        bench.load_system("spanrank", profile="cpu", language="de")
+        bench.load_system("spanrank", profile="cpu", language="de", weights=SMALL_ENCODER)
     assert bench.load_system("spanrank", language="de", weights=str(tiny_bert)).language == "german"

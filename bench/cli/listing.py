@@ -11,12 +11,13 @@ from bench.core.errors import BenchError, unknown
 
 def list_all(
     what: Annotated[
-        str | None, Argument(help="systems, datasets, protocols or metrics; or a system, for its settings.")
+        str | None, Argument(help="systems, datasets, protocols or metrics; or one system or dataset.")
     ] = None,
     data_dir: o.DataDir = None,
 ) -> None:
-    """Show the systems, datasets, protocols and metrics, or one system's settings."""
+    """Show the systems, datasets, protocols and metrics, or one system's settings or dataset's sources."""
     from bench.core import registry
+    from bench.data.cards import bundled_cards
 
     sections = {
         "systems": _systems,
@@ -32,8 +33,10 @@ def list_all(
         sections[what]()
     elif what in registry.registered() or ":" in what:
         _settings(what)
+    elif what in bundled_cards():
+        _sources(what)
     else:
-        raise unknown("topic", what, [*sections, *registry.registered()])
+        raise unknown("topic", what, [*sections, *registry.registered(), *bundled_cards()])
 
 
 def _systems() -> None:
@@ -61,6 +64,7 @@ def _datasets(data_dir: o.DataDir) -> None:
     rows = (
         [
             card.name,
+            card.language.capitalize(),
             card.domain,
             f"{card.splits['test'].documents:,}",
             card.learns_from or f"{card.folds} folds",
@@ -69,7 +73,23 @@ def _datasets(data_dir: o.DataDir) -> None:
         ]
         for card in bundled_cards().values()
     )
-    console.print_rows(["dataset", "domain", "test", "learns from", "at hand", "description"], rows)
+    console.print_rows(["dataset", "language", "domain", "test", "learns from", "here", "description"], rows)
+    print("`bench list DATASET` shows a dataset's credit, addresses and checksums.")
+
+
+def _sources(name: str) -> None:
+    from bench.data.cards import bundled_cards
+
+    card = bundled_cards()[name]
+    print(*filter(None, [f"{card.title}: {card.description}", card.credit, card.caveat]), sep="\n")
+    for split, source in card.splits.items():
+        facts = source.model_dump(include={"url", "sha256", "git_blob", "members_sha256", "commit"})
+        if source.keywords:
+            facts |= {"keywords.url": source.keywords.url, "keywords.sha256": source.keywords.sha256}
+        print(f"\n{split}: {source.documents:,} documents")
+        for fact, value in facts.items():
+            if value:
+                print(f"  {fact}: {value}")
 
 
 def _protocols() -> None:

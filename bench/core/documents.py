@@ -78,6 +78,8 @@ class Document:
 
     def keyed_text(self, language: str = ENGLISH) -> KeyedText:
         """Prepare the text for finding phrases in it, in every way that it can be read."""
+        if text.is_clean(whole := _join(*self.original)):
+            return KeyedText.of_readings([whole], language)
         titles, bodies = ([cleaned.text for cleaned in text.readings(part)] for part in self.original)
         pairs = [(title, bodies[0]) for title in titles] + [(titles[0], body) for body in bodies[1:]]
         return KeyedText.of_readings([_join(*pair) for pair in pairs], language)
@@ -128,9 +130,8 @@ class Example:
 
     def gold_keys(self) -> list[tuple[str, ...]]:
         """List the distinct keys of each gold phrase's forms. Blank phrases are left out."""
-        keyed = (
-            (text.key(form, self.language, stemmed=self.stemmed) for form in forms) for forms in self.gold
-        )
+        language, stemmed = self.language, self.stemmed
+        keyed = [[text.key(form, language, stemmed=stemmed) for form in forms] for forms in self.gold]
         return [keys for forms in keyed if (keys := tuple(dict.fromkeys(filter(None, forms))))]
 
     def all_gold_keys(self) -> frozenset[str]:

@@ -23,7 +23,7 @@ _SEMICOLON = re.compile(rf"{_ENTITY}|(;)")
 
 def split_at_certain_marks(string: str) -> list[str]:
     """Split at semicolons and spaced dots or, in a string that has neither, at tabs."""
-    parts = _split(string, _CERTAIN)
+    parts = string.split(";") if string.isascii() and "&" not in string else _split(string, _CERTAIN)
     return parts if len(parts) > 1 else string.strip().split("\t")
 
 

@@ -25,7 +25,7 @@ _ENOUGH_TEXTS = 20
 """Among fewer texts than this, a sample that only one of them has may still be boilerplate."""
 _SHORT = 4 * _LENGTH
 """A text of fewer words is also known by its whole spelling."""
-_LONG, _OPENING = 3_000, 300
+_LONG, _OPENING = 2_000, 300
 """A whole paper is also known by its opening, which holds its abstract, and by any title that it may have."""
 _TITLE_WORDS = range(4, 30)
 _MOST_MATCHES = 50

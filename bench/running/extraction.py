@@ -10,7 +10,7 @@ from bench.core.documents import Document
 from bench.core.errors import UnavailableError
 from bench.core.secrets import secrets_of
 from bench.core.system import System
-from bench.running.faults import Overdue, deadline, describe
+from bench.running.faults import Deadlines, Overdue, describe
 from bench.running.journal import Answers, InHand, Line
 
 _BATCH = 128
@@ -58,7 +58,7 @@ def extract_all(
         allowance = len(batch) + sum(len(doc.body) for doc in batch) / _CHARACTERS_PER_TIMEOUT
         note(indices)
         try:
-            with deadline(timeout * allowance, "no answer"):
+            with deadlines.limit(timeout * allowance, "no answer"):
                 started = time.perf_counter()
                 found = system.rank_batch(batch, k)
                 seconds = time.perf_counter() - started
@@ -74,7 +74,11 @@ def extract_all(
         return None
 
     size = _BATCH if system.works_in_batches else 1
-    with progress.activity("extracting", len(documents)) as advance, in_hand.writing() as note:
+    with (
+        progress.activity("extracting", len(documents)) as advance,
+        in_hand.writing() as note,
+        Deadlines() as deadlines,
+    ):
         for start in range(0, len(documents), size):
             block = range(len(documents))[start : start + size]
             indices = [i for i in block if documents[i].id not in answers.lines and i not in errors]

@@ -4,8 +4,10 @@ import faulthandler
 import re
 import signal
 import sys
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Self
 
 from bench.core.documents import Document
 from bench.core.secrets import redact
@@ -19,28 +21,52 @@ class Overdue(BaseException):
     """A call has passed its time limit. It is not an Exception, so a system's own handlers let it through."""
 
 
+class Deadlines:
+    """Time limits for a series of calls. They work only in a worker's main thread.
+
+    Compiled code that never returns cannot be interrupted, so a watchdog ends the worker a little after the
+    limit. Resetting it waits for another thread, and so one setting serves as many calls as it can.
+    """
+
+    def __init__(self) -> None:
+        self._ends = 0.0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        faulthandler.cancel_dump_traceback_later()
+
+    @contextmanager
+    def limit(self, seconds: float, complaint: str) -> Iterator[None]:
+        """Raise `Overdue` in the block once `seconds` have passed."""
+
+        def overdue(*_: object) -> None:
+            raise Overdue(f"{complaint} in {seconds:.3g} seconds")
+
+        limit = min(seconds, 1e8)  # The most that the timers take.
+        grace = min(limit, 60) + 1
+        if abs(time.monotonic() + limit + grace - self._ends) > grace / 4:
+            self._ends = time.monotonic() + limit + grace
+            faulthandler.dump_traceback_later(limit + grace, exit=True, file=2)
+        if sys.platform != "win32":
+            signal.signal(signal.SIGALRM, overdue)
+            signal.setitimer(signal.ITIMER_REAL, limit)
+        try:
+            yield
+        finally:
+            if sys.platform != "win32":
+                signal.setitimer(signal.ITIMER_REAL, 0)
+
+
 @contextmanager
 def deadline(seconds: float | None, complaint: str) -> Iterator[None]:
-    """Raise `Overdue` in the block once `seconds` have passed. It works only in a worker's main thread."""
+    """Limit a single call, unless `seconds` is None."""
     if seconds is None:
         yield
         return
-
-    def overdue(*_: object) -> None:
-        raise Overdue(f"{complaint} in {seconds:.3g} seconds")
-
-    limit = min(seconds, 1e8)  # The most that the timers take.
-    # Compiled code that never returns cannot be interrupted, so the worker ends itself a little later.
-    faulthandler.dump_traceback_later(limit + min(limit, 60) + 1, exit=True, file=2)
-    if sys.platform != "win32":
-        signal.signal(signal.SIGALRM, overdue)
-        signal.setitimer(signal.ITIMER_REAL, limit)
-    try:
+    with Deadlines() as deadlines, deadlines.limit(seconds, complaint):
         yield
-    finally:
-        if sys.platform != "win32":
-            signal.setitimer(signal.ITIMER_REAL, 0)
-        faulthandler.cancel_dump_traceback_later()
 
 
 def describe(error: BaseException, secrets: Sequence[str], documents: Sequence[Document] = ()) -> str:

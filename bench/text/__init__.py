@@ -1,6 +1,6 @@
 """Cleaning, tokens, stems and keys: the one matching rule (docs/matching.md)."""
 
-from bench.text.cleaning import clean, readings
+from bench.text.cleaning import clean, is_clean, readings
 from bench.text.keys import VERSION, WORD, count_words, key, normalise, spelled_stems, stems, tokens
 from bench.text.search import KeyedText, locate, unmask
 from bench.text.versions import key_function
@@ -11,6 +11,7 @@ __all__ = [
     "KeyedText",
     "clean",
     "count_words",
+    "is_clean",
     "key",
     "key_function",
     "locate",

@@ -45,6 +45,11 @@ class Cleaned:
         return start, end
 
 
+def is_clean(passage: str) -> bool:
+    """Tell quickly that no rule can change a text. Some others are clean too."""
+    return not _SUSPECT.search(passage)
+
+
 def clean(passage: str) -> str:
     """Take markup, invisible characters and broken words out of a text."""
     return _likely_text(passage) if _SUSPECT.search(passage) else passage

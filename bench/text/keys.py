@@ -35,7 +35,7 @@ def tokens(text: str) -> list[str]:
 
 def stems(text: str, language: str = ENGLISH) -> list[str]:
     """Give the stem of each token."""
-    return stems_of_cleaned(clean(text), language)
+    return list(chain.from_iterable(map(chunk_stems(language).__getitem__, clean(text).split())))
 
 
 @lru_cache(maxsize=1 << 16)
@@ -52,10 +52,6 @@ def count_words(text: str, language: str) -> int:
     if language in UNSPACED_LANGUAGES:
         return sum(token[0].isalnum() for token in tokens(text))
     return len(text.split())
-
-
-def stems_of_cleaned(cleaned: str, language: str) -> list[str]:
-    return list(chain.from_iterable(map(chunk_stems(language).__getitem__, cleaned.split())))
 
 
 def spelled_stems(chunk: str, language: str) -> list[tuple[str, str]]:

@@ -1,6 +1,7 @@
 """Gold and predictions reduced to keys and presence, which is all that scoring needs of a text."""
 
 from collections.abc import Iterable, Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 from bench import text
@@ -19,11 +20,11 @@ Predicted = dict[str, bool]
 
 
 def match_gold(example: Example, keyed: KeyedText) -> list[Gold]:
-    return [Gold(forms, any(form in keyed for form in forms)) for forms in example.gold_keys()]
+    return [Gold(forms, any(map(keyed.__contains__, forms))) for forms in example.gold_keys()]
 
 
 def presence(phrases: Iterable[str], keyed: KeyedText) -> list[bool]:
-    return [text.key(phrase, keyed.language) in keyed for phrase in phrases]
+    return keyed.has_each(map(text.key, phrases, repeat(keyed.language)))
 
 
 def match_predictions(

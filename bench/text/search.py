@@ -3,12 +3,14 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
+from functools import cache
 from itertools import accumulate, chain
 from typing import Self
 
 from bench.text import keys
 from bench.text.cleaning import Cleaned, readings
 from bench.text.languages import ENGLISH
+from bench.text.memo import Memo
 from bench.text.rules import MASK, MASKED_NUMBER
 
 Span = tuple[int, int]
@@ -18,10 +20,9 @@ _OCCURRENCES_COMPARED = 50
 class KeyedText:
     """A text in which phrases are looked up by their keys. Its length is its number of tokens."""
 
-    def __init__(
-        self, text_stems: Iterable[str], language: str, other_readings: Iterable[Iterable[str]] = ()
-    ) -> None:
-        self._readings = [" ".join(["", *stems, ""]) for stems in (text_stems, *other_readings)]
+    def __init__(self, spaced_stems: Iterable[str], language: str) -> None:
+        """Take the stems of each reading of a text, the likeliest first, with a space after every stem."""
+        self._readings = [f" {stems}" for stems in spaced_stems]
         self._all = "\n".join(self._readings)
         self.language = language
 
@@ -32,14 +33,19 @@ class KeyedText:
 
     @classmethod
     def of_readings(cls, cleaned: Sequence[str], language: str) -> Self:
-        likely, *others = (keys.stems_of_cleaned(reading, language) for reading in cleaned)
-        return cls(likely, language, others)
+        spaced = _spaced_stems(language).__getitem__
+        return cls(["".join(map(spaced, reading.split())) for reading in cleaned], language)
 
     def __len__(self) -> int:
         return self._readings[0].count(" ") - 1
 
     def __contains__(self, phrase_key: str) -> bool:
-        return bool(phrase_key) and f" {phrase_key} " in self._all
+        return f" {phrase_key} " in self._all
+
+    def has_each(self, phrase_keys: Iterable[str]) -> list[bool]:
+        """Tell which of these keys are in the text. It is quicker than `in` for many."""
+        stems = self._all
+        return [f" {key} " in stems for key in phrase_keys]
 
     def positions(self, phrase_key: str) -> list[int]:
         """Give the index of the first token of every occurrence.
@@ -74,6 +80,13 @@ def unmask(phrase: str, passage: str, language: str = ENGLISH) -> str:
     if not found or MASKED_NUMBER in stems:
         return phrase
     return "".join(chain.from_iterable(zip(parts, [*found.groups(), ""], strict=True)))
+
+
+@cache
+def _spaced_stems(language: str) -> Memo[str]:
+    """Map each chunk to its stems, with a space after each."""
+    stems = keys.chunk_stems(language)
+    return Memo(lambda chunk: "".join([f"{stem} " for stem in stems[chunk]]))
 
 
 def _positions(phrase_key: str, stems: str, most: int | None = None) -> list[int]:

@@ -127,7 +127,7 @@ def require_spaces(passage: str, language: str) -> None:
     if lacks_spaces(passage, language):
         raise InputError(
             "This system finds words by the spaces between them, so it cannot handle a script that has none, "
-            "such as Chinese, Japanese or Thai. For Chinese, pass --language zh."
+            "such as Chinese, Japanese or Thai. Some systems handle Chinese if you pass --language zh."
         )
 
 

@@ -30,7 +30,7 @@ def first_spans(tokens: Sequence[Token], keys: Iterable[str], language: str) -> 
 
 def _occurrences(tokens: Sequence[Token], keys: Iterable[str], language: str) -> Iterator[tuple[str, Span]]:
     owners = [index for index, token in enumerate(tokens) for _ in token.key.split()]
-    keyed = KeyedText((token.key for token in tokens if token.key), language)
+    keyed = KeyedText(["".join(f"{token.key} " for token in tokens if token.key)], language)
     for key in keys:
         for at in keyed.positions(key):
             yield key, (owners[at], owners[at + key.count(" ")] + 1)

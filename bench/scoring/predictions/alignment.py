@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 from bench import text
@@ -38,8 +39,8 @@ def require_own_documents(
 ) -> None:
     """Raise an InputError unless the lists may be their documents'. `absent` lists need not be in them."""
     lists, places, language = predictions.lists, predictions.places, examples[0].language
-    keys = [{text.key(phrase, language) for phrase in phrases[:_HEAD]} - {""} for phrases in lists]
-    own = [sum(key in keyed for key in found) for found, keyed in zip(keys, texts, strict=False)]
+    keys = [set(map(text.key, phrases[:_HEAD], repeat(language))) - {""} for phrases in lists]
+    own = [sum(keyed.has_each(found)) for found, keyed in zip(keys, texts, strict=False)]
     # A list that a baseline gives to many documents belongs to none of them.
     repeats = Counter(map(frozenset, keys))
     distinct = [at for at, found in enumerate(keys) if found and repeats[frozenset(found)] <= 2]

@@ -20,6 +20,7 @@ _LABEL = re.compile(r"(?i)^\s*(?:key ?(?:words|phrases))\s*:")
 _BULLET = re.compile(r"^(?:\d{1,2}[.)]|[-*•])\s+")
 _COMMA = re.compile(r"(?<!\d),|,(?!\d{3}\b)|[，、]")
 _ABBREVIATION = re.compile(r"(?i)(?:\b\w ?\. ?\w|\b(?:inc|corp|co|ltd|jr|sr|al|etc|bros|ph\.d)) ?\.$")
+_QUOTE = re.compile("[\"'“]")
 _LONGEST_USUAL_PHRASE = 6
 _HINT = "Name the separator with --phrase-separator."
 
@@ -64,6 +65,8 @@ def _parsed(entry: Entry) -> list[str] | str:
 
 
 def _parts(string: str) -> list[str]:
+    if "<" not in string and "[" not in string:
+        return [part] if (part := string.strip()) else []
     return [part for piece in _SPECIAL_TOKEN.split(string) if (part := piece.strip())]
 
 
@@ -78,7 +81,7 @@ def _find_separator(strings: Sequence[tuple[str, str]]) -> Callable[[str], Seque
     # The token between the present phrases and the absent ones says nothing of the separator.
     has_certain = any("\n" in s or _is_divided(s.replace(PRESENT_THEN_ABSENT, " ")) for _, s in strings)
     for name, mark in (("bars", re.compile(r"\|+")), ("commas", _COMMA)):
-        marked = [(where, s) for where, s in strings if mark.search("".join(_parts(s)))]
+        marked = [(where, s) for where, s in strings if mark.search(s) and mark.search("".join(_parts(s)))]
         if marked and not has_certain and len(marked) >= len(strings) / (10 if name == "bars" else 2):
             return mark.split
         marked = [pair for pair in marked if not (_is_divided(pair[1]) or "\n" in pair[1])]
@@ -93,10 +96,11 @@ def _find_separator(strings: Sequence[tuple[str, str]]) -> Callable[[str], Seque
 
 
 def _divide(string: str, split: Callable[[str], Sequence[str]]) -> list[str]:
-    pieces = [piece.strip() for part in split(string) for piece in _parts(part)]
-    if pieces and not _ABBREVIATION.search(pieces[-1]):
+    pieces = [piece for part in split(string) for piece in _parts(part)]
+    if pieces and pieces[-1].endswith(".") and not _ABBREVIATION.search(pieces[-1]):
         pieces[-1] = pieces[-1].removesuffix(".").rstrip()  # A language model ends its list like a sentence.
     if len(pieces) > 1 and all(map(_BULLET.match, pieces)):
         pieces = [_BULLET.sub("", piece) for piece in pieces]
-    unquoted = (piece[1:-1] if piece[:1] + piece[-1:] in ('""', "''", "“”") else piece for piece in pieces)
-    return [piece for piece in unquoted if piece]
+    if _QUOTE.search(string):
+        pieces = [piece[1:-1] if piece[:1] + piece[-1:] in ('""', "''", "“”") else piece for piece in pieces]
+    return list(filter(None, pieces))
