@@ -94,6 +94,13 @@ def test_no_phrase_leaves_its_title_or_paragraph(system, ending, opening):
         assert not [phrase for phrase in found if " storm" in phrase]
 
 
+@pytest.mark.parametrize("mark", [".", "?", "!", " .", "..."])
+def test_the_mark_that_ends_a_title_is_in_no_phrase(system, mark):
+    found = system.extract(bench.Document(title=f"Waves hit sea walls{mark}", body=TEXT), 50)
+    assert found
+    assert not [phrase for phrase, _ in found if set(phrase) & set(".?!")]
+
+
 def test_masks_and_commands_are_no_words(system):
     found = system.extract(r"reef survey . we saw <digit> corals \leq <digit> reefs , and <digit> died .", 50)
     assert found

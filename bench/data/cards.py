@@ -1,4 +1,4 @@
-"""Dataset cards: what a benchmark consists of and where it comes from (docs/datasets.md)."""
+"""Dataset cards: what a benchmark consists of and where it comes from (docs/cards.md)."""
 
 from functools import cache
 from pathlib import Path

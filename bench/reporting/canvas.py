@@ -96,16 +96,20 @@ def label_points(figure: Figure, axes: Axes, points: Sequence[tuple[float, float
     centres = axes.transData.transform([(x, y) for x, y, _ in points])
     taken = [Bbox.from_bounds(x - radius, y - radius, 2 * radius, 2 * radius) for x, y in centres]
     backing = {"facecolor": "white", "edgecolor": "none", "pad": 0.4, "alpha": 0.85}
-    for x, y, name in points:
-        label = axes.annotate(
-            short(name), (x, y), (0, 0), textcoords="offset points", fontsize=6.5, bbox=backing
-        )
-        costs = []
-        for direction in _DIRECTIONS:
-            box = _place(label, *direction)
-            outside = box.width * box.height - _shared(box, frame)
-            costs.append(round(outside + sum(_shared(box, other) for other in taken)))
-        taken.append(_place(label, *_DIRECTIONS[costs.index(min(costs))]).padded(radius / 3))
+    labels = [
+        axes.annotate(short(name), (x, y), (0, 0), textcoords="offset points", fontsize=6.5, bbox=backing)
+        for x, y, name in points
+    ]
+    options = [[_place(label, *direction) for direction in _DIRECTIONS] for label in labels]
+    placed: dict[int, Bbox] = {}
+    # In the later rounds, a name that was placed early makes room for those that came after it.
+    for at in list(range(len(labels))) * 3:
+        others = [*taken, *(box for other, box in placed.items() if other != at)]
+        costs = [
+            round(box.width * box.height - _shared(box, frame) + sum(_shared(box, own) for own in others))
+            for box in options[at]
+        ]
+        placed[at] = _place(labels[at], *_DIRECTIONS[costs.index(min(costs))]).padded(radius / 3)
 
 
 def _place(label: Annotation, across: int, up: int) -> Bbox:

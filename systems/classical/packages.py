@@ -17,7 +17,8 @@ _PARAGRAPH_END = re.compile(r"\.?(?<![ \t])[ \t]*\n[ \t]*\n")
 def readable_parts(doc: Document, language: str) -> list[str]:
     """Give the title and each paragraph, with punctuation for whatever a package would mistake for a word."""
     require_spaces(doc.text, language)
-    return [_readable(part) for part in (doc.title, *_PARAGRAPH_END.split(doc.body)) if part.strip()]
+    parts = (doc.title.rstrip(". "), *_PARAGRAPH_END.split(doc.body))
+    return [_readable(part) for part in parts if part.strip()]
 
 
 def _readable(passage: str) -> str:

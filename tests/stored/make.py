@@ -38,8 +38,8 @@ def main():
     with tempfile.TemporaryDirectory() as work:
         os.chdir(work)
         os.environ["BENCH_CACHE_DIR"] = "cache"
-        write_gpt2(Path("gpt2"), width=8, pieces=400)
-        write_bert(Path("bert"), width=8, pieces=400)
+        write_gpt2(Path("gpt2"), width=8)
+        write_bert(Path("bert"), width=8)
         phrases = {}
         for name, settings in SETTINGS.items():
             system = bench.load_system(

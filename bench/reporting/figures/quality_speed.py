@@ -42,7 +42,7 @@ def draw(context: Context) -> Drawing:
                 label=name,
             )
     axes.set(xlabel="Documents a second", ylabel=metric.name, xscale="log")
-    axes.margins(0.12)
+    axes.margins(0.2, 0.06)
     canvas.plain_log_ticks(axes.xaxis)
     figure.legend(loc="outside upper center", ncols=2, handletextpad=0)
     canvas.label_points(
