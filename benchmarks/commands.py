@@ -34,6 +34,11 @@ def commands(options, folder):
         "`bench train` of a `maui` that is in the cache": (
             "train --system maui --dataset inspec --out maui-model",
         ),
+        "`bench tune` of `yake` on Inspec, with three trials": (
+            "tune --system yake --dataset inspec --grid n=1,2,3 --no-reports",
+        ),
+        "`bench cache`": ("cache",),
+        "`bench extract`, one sentence": ("extract short.txt",),
         "`bench extract --system yake`, one sentence": ("extract --system yake short.txt",),
         "The same with a saved `maui`": ("extract --system maui-model short.txt",),
         "The same with a cached `spanrank` (`smoke`)": (

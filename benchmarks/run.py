@@ -2,7 +2,7 @@
 
     python benchmarks/run.py --data-dir DATA [--peers FOLDER] [PART ...]
 
-pke (with en_core_web_sm) and pytorch-crf are used if they can be imported. FOLDER may hold checkouts of
+pke (with en_core_web_sm), jieba and pytorch-crf are used if they can be imported. FOLDER may hold checkouts of
 EMBEDDIA/tnt_kid and kenchan0226/keyphrase-generation-rl. Run it on a machine that is otherwise idle.
 """
 
@@ -17,6 +17,7 @@ import classical
 import commands
 import crf
 import extraction
+import languages
 import neural
 import scaling
 import scoring
@@ -39,6 +40,7 @@ PARTS = {
     "documents": scaling.documents,
     "sizes": scaling.sizes,
     "pretraining": scaling.pretraining,
+    "languages": languages.languages,
     "zero_shot": zero_shot.zero_shot,  # Last, because it leaves torch with one thread.
 }
 

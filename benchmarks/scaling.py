@@ -2,6 +2,9 @@
 
 from measuring import command, show, texts, write_abstracts
 
+_ON_PAPERS = ("tfidf", "maui", "singlerank", "multipartiterank", "yake", "rakun", "keybert", "blendrank")
+_ON_PAPERS += ("tntkid", "copyrnn", "spanrank")
+
 
 def _figures(*costs):
     return [figure for cost in costs for figure in (f"{cost.seconds:.1f}", f"{cost.megabytes:,}")]
@@ -17,16 +20,16 @@ def documents(options, folder):
 
 
 def sizes(options, folder):
-    passage, rows = " ".join(texts("krapivin", "valid")), []
-    for size in (100_000, 1_000_000):
+    """One document of whole papers in a row. A single paper has about 50 KB."""
+    passage, rows, lengths = "\n\n".join(texts("semeval-full", "test")), [], (50_000, 500_000, 1_000_000)
+    for size in lengths:
         (folder / f"{size}.txt").write_text(passage[:size], "utf-8")
-    for system in ("tfidf", "singlerank", "maui", "yake", "rakun", "tntkid", "copyrnn", "spanrank"):
+    for system in _ON_PAPERS:
         command(folder, f"train --system {system} --dataset demo --profile smoke --out {system}.model")
-        costs = (
-            command(folder, f"extract --system {system}.model {size}.txt") for size in (100_000, 1_000_000)
-        )
+        costs = (command(folder, f"extract --system {system}.model {size}.txt") for size in lengths)
         rows.append([f"`{system}`", *_figures(*costs)])
-    show("`bench extract`, one document", ["System", "100 KB: seconds", "MB", "1 MB: seconds", "MB"], rows)
+    header = [part for size in lengths for part in (f"{size // 1000:,} KB: seconds", "MB")]
+    show("`bench extract`, one document", ["System", *header], rows)
 
 
 def pretraining(options, folder):
