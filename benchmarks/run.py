@@ -2,8 +2,9 @@
 
     python benchmarks/run.py --data-dir DATA [--peers FOLDER] [PART ...]
 
-pke (with en_core_web_sm), jieba and pytorch-crf are used if they can be imported. FOLDER may hold checkouts of
-EMBEDDIA/tnt_kid and kenchan0226/keyphrase-generation-rl. Run it on a machine that is otherwise idle.
+pke (with en_core_web_sm), jieba and pytorch-crf are used if they can be imported. FOLDER may hold
+checkouts of EMBEDDIA/tnt_kid and kenchan0226/keyphrase-generation-rl. Run it on a machine that is otherwise
+idle.
 """
 
 import argparse
