@@ -7,7 +7,6 @@ import shutil
 import numpy as np
 import pytest
 from bench.systems.common.candidates import noun_phrases
-from bench.systems.zero_shot.blendrank import COEFFICIENTS
 from bench.systems.zero_shot.blendrank.features import with_parts
 from bench.systems.zero_shot.blendrank.selection import choose
 from bench.systems.zero_shot.pieces import Pieces
@@ -206,9 +205,8 @@ def test_blendrank_measures_the_parts_of_noun_phrases(load):
     system = load("blendrank")
     candidates = system.candidates(bench.Document(body="We saw a coastal kelp forest. The kelp has DNA."))
     names = ["count", "fragment", "head", "one_word", "acronym"]
-    columns = [list(COEFFICIENTS).index(name) for name in names]
     assert dict(
-        zip(candidates.phrases, system.features(candidates)[:, columns].round(2).tolist(), strict=True)
+        zip(candidates.phrases, system.features(candidates, names).round(2).tolist(), strict=True)
     ) == {
         "coastal kelp": [0, 1, 0, 0, 0],
         "coastal kelp forest": [0, 0, 1, 0, 0],

@@ -17,8 +17,7 @@ _PARAGRAPH_END = re.compile(r"\.?(?<![ \t])[ \t]*\n[ \t]*\n")
 def readable_parts(doc: Document, language: str) -> list[str]:
     """Give the title and each paragraph, with punctuation for whatever a package would mistake for a word."""
     require_spaces(doc.text, language)
-    parts = (doc.title.rstrip(". "), *_PARAGRAPH_END.split(doc.body))
-    return [_readable(part) for part in parts if part.strip()]
+    return [_readable(part) for part in (doc.title, *_PARAGRAPH_END.split(doc.body)) if part.strip()]
 
 
 def _readable(passage: str) -> str:

@@ -32,7 +32,7 @@ class Yake(UsesStopWords):
     languages = SPACED_LANGUAGES
     stable_ranking = True
     words_per_second = 25_000
-    version = 3
+    version = 2
 
     def usual_stop_words(self) -> frozenset[str]:
         return yake_stop_words(self.language)
