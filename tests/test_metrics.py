@@ -15,6 +15,7 @@ import bench
 from bench.scoring import selection
 from bench.scoring.evaluation import Evaluator, score_tally
 from bench.scoring.protocols import PROTOCOLS, find_protocol
+from bench.scoring.tally import Tally
 
 WORDS = [f"w{number}" for number in range(12)]
 TEXT = " , ".join(WORDS)
@@ -80,7 +81,7 @@ def test_padding_a_list_costs_nothing_at_the_tuned_length():
 
 
 def cut_scores(ranking, chosen, k, depth, metrics, gold=("w1", "w3")):
-    tally = evaluator([gold] * 2).tally_rankings([(ranking, chosen)] * 2, PROTOCOLS["present"], k, depth)
+    tally = Tally(evaluator([gold] * 2).match([(ranking, chosen)] * 2, k, depth), PROTOCOLS["present"])
     return score_tally(tally, selection.find_metrics(metrics))
 
 

@@ -23,7 +23,6 @@ from bench.results.rows import Row, qualified
 from bench.results.scored import Result, Scorer
 from bench.results.store import DamagedError, Store
 from bench.running import request
-from bench.running.run import check_seeds
 from bench.scoring.metric import Metric
 from bench.scoring.protocols import Protocol, find_protocol
 from bench.scoring.selection import Metrics, find_metric, find_metrics, is_built_in
@@ -109,7 +108,7 @@ def compare(
         for found in bench.compare("maui", "kea", "results/reference", metric="F1@5"):
             print(found.dataset, found.difference, found.significant)
     """
-    check_seeds([seed])
+    request.check_seeds([seed])
     rules, measure, names = find_protocol(protocol, gold), find_metric(metric), listed(datasets)
     return comparison.compare(open_result_set(results, profile), (first, second), rules, measure, names, seed)
 

@@ -12,12 +12,12 @@ from bench.results.imports import find_lengths, import_predictions
 from bench.results.scored import Result, score_fields
 from bench.results.store import Store
 from bench.running import request
-from bench.running.run import check_seeds
 from bench.scoring.evaluation import Evaluator, score_tally
 from bench.scoring.predictions import Source, predictions_for
 from bench.scoring.predictions.alignment import require_own_documents
 from bench.scoring.protocols import find_protocol
 from bench.scoring.selection import Metrics, at_cutoffs, find_metrics
+from bench.scoring.tally import Tally
 
 
 def score(
@@ -65,7 +65,7 @@ def score(
     if cutoffs is not None:
         listed = cutoffs.split(",") if isinstance(cutoffs, str) else cutoffs
         wanted = find_metrics([*at_cutoffs(listed), *wanted])
-    check_seeds([seed])
+    request.check_seeds([seed])
     if limit is not None and limit < 1:
         raise InputError(f"--limit has to be above zero, not {limit}.")
     test, path = loader.test(card), None if isinstance(source, Mapping) else Path(source).expanduser()
@@ -74,15 +74,16 @@ def score(
     )
     examples = test.examples[:limit]
     evaluator, lengths = Evaluator(examples), find_lengths(given, path)
+    matches = evaluator.match(zip(given.rankings, map(len, given.lists), strict=True), *lengths)
     if not (unchecked or given.from_run):
-        require_own_documents(given, examples, evaluator.texts, absent=rules.gold == "absent")
-    tally = evaluator.tally_rankings(zip(given.rankings, map(len, given.lists), strict=True), rules, *lengths)
+        require_own_documents(matches, given.places, examples, evaluator.texts, absent=rules.gold == "absent")
+    tally = Tally(matches, rules)
     if not tally.has_gold:
         kind = "gold" if rules.gold == "all" else f"{rules.gold} gold"
         raise InputError(f"These documents of {card.name} have no {kind} to score against.")
     scores = score_tally(tally, wanted)
     if name is not None:
-        import_predictions(Store(results), loader, card, name, list(tally.matches.answers()), lengths, seed)
+        import_predictions(Store(results), loader, card, name, list(matches.answers()), lengths, seed)
     return Result(
         system=name or (base_name(path) if path else "predictions"),
         dataset=card.name,

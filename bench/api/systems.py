@@ -24,7 +24,6 @@ from bench.running import identity, request
 from bench.running.fitting import TrainingJob
 from bench.running.outside.code import Code, is_built_in
 from bench.running.outside.tracing import Tracer
-from bench.running.run import check_seeds
 from bench.running.seeding import seeded
 from bench.running.tasks import Task
 from bench.running.training_data import load_training_data
@@ -67,7 +66,7 @@ def load_system(
         >>> bench.load_system("yake", n=2).extract("Tidal turbines lose power as their blades erode.", k=3)
         >>> bench.load_system("kea", trained_on="demo").save("kea-model")
     """
-    check_seeds([seed])
+    request.check_seeds([seed])
     for name in more_settings.keys() & (settings or {}).keys():
         raise InputError(f"The setting {name} is given twice. Keep one of them.")
     with seeded(seed):  # Importing a user's file may draw random numbers.

@@ -21,6 +21,9 @@ class DocumentRecord(NamedTuple):
     tokens: int
     gold: tuple[GoldRecord, ...]
 
+    def spellings(self) -> list[tuple[str, ...]]:
+        return [phrase.spellings for phrase in self.gold]
+
 
 class Overlap(BaseModel):
     training: str

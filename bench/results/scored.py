@@ -122,7 +122,7 @@ class Scorer:
             GoldDocument(
                 document.id,
                 [Gold(gold.forms, bool(gold.positions)) for gold in document.gold],
-                [gold.spellings for gold in document.gold] if spelled else None,
+                document.spellings if spelled else None,
             )
             for document in dataset.documents[:limit]
         )

@@ -1,7 +1,7 @@
 """What a user asked to run, with names and groups resolved and mistakes found before any work."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -19,6 +19,7 @@ Systems = Reference | Path | Iterable[Reference | Path | Recipe]
 Dataset = str | Path | Card
 Datasets = Dataset | Iterable[Dataset]
 Corpora = Mapping[str, str | Path | Iterable[str | Path]]
+_MAX_SEED = 2**32 - 1
 
 
 @dataclass(frozen=True)
@@ -134,3 +135,8 @@ def with_changes(recipe: Recipe, changes: dict[str, Any]) -> Recipe:
         replace(recipe, k=k or recipe.k, trained_on=str(trained_on) if trained_on else recipe.trained_on),
         changes,
     )
+
+
+def check_seeds(seeds: Sequence[int]) -> None:
+    if not seeds or not all(isinstance(seed, int) and 0 <= seed <= _MAX_SEED for seed in seeds):
+        raise InputError(f"Seeds are one or more whole numbers from 0 to {_MAX_SEED}, not {list(seeds)}.")

@@ -20,8 +20,6 @@ from bench.running.execution import Executor
 from bench.running.plan import Cell, Planner
 from bench.running.workers import Machine, Pool
 
-_MAX_SEED = 2**32 - 1
-
 
 @dataclass(frozen=True)
 class Run:
@@ -53,7 +51,7 @@ class Run:
             if value is not None and not 0 < value <= 1e9:
                 option = name.replace("_", "-")
                 raise InputError(f"--{option} has to be above zero and at most a billion, not {value}.")
-        check_seeds(self.seeds)
+        request.check_seeds(self.seeds)
 
     @classmethod
     def of(cls, arguments: Mapping[str, Any]) -> "Run":
@@ -97,8 +95,3 @@ class Run:
         Executor(self.store, loader, self.cache, pool, self.timeout, self.train_timeout, self.force).execute(
             cells
         )
-
-
-def check_seeds(seeds: Sequence[int]) -> None:
-    if not seeds or not all(isinstance(seed, int) and 0 <= seed <= _MAX_SEED for seed in seeds):
-        raise InputError(f"Seeds are one or more whole numbers from 0 to {_MAX_SEED}, not {list(seeds)}.")

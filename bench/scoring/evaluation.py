@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from bench import text
 from bench.core.documents import Example
@@ -71,28 +72,24 @@ class Evaluator:
     def __init__(self, examples: Sequence[Example]) -> None:
         self.texts = [example.document.keyed_text(example.language) for example in examples]
         documents = (
-            GoldDocument(example.document.id, matching.match_gold(example, keyed), gold_spellings(example))
-            for example, keyed in zip(examples, self.texts, strict=True)
+            GoldDocument(one.document.id, matching.match_gold(one, keyed), partial(gold_spellings, one))
+            for one, keyed in zip(examples, self.texts, strict=True)
         )
         self._gold = GoldSet(documents, examples[0].language if examples else ENGLISH, text.VERSION)
 
     def tally(self, lists: Iterable[Sequence[str]], protocol: Protocol) -> Tally:
         """Match a whole list for each document."""
-        return self.tally_rankings(((phrases, len(phrases)) for phrases in lists), protocol, None, None)
+        return Tally(self.match((phrases, len(phrases)) for phrases in lists), protocol)
 
-    def tally_rankings(
-        self,
-        rankings: Iterable[tuple[Sequence[str], int]],
-        protocol: Protocol,
-        k: int | None,
-        depth: int | None,
-    ) -> Tally:
+    def match(
+        self, rankings: Iterable[tuple[Sequence[str], int]], k: int | None = None, depth: int | None = None
+    ) -> Matches:
         """Match each document's ranking, given with the length of its own list. `Matches` has the rest."""
         answers = [
             Answer(phrases, matching.presence(phrases, keyed), chosen)
             for (phrases, chosen), keyed in zip(rankings, self.texts, strict=True)
         ]
-        return Tally(Matches.of(self._gold, answers, k, depth), protocol)
+        return Matches.of(self._gold, answers, k, depth)
 
     def scores(
         self, lists: Iterable[Sequence[str]], protocol: Protocol, metrics: Metrics | None = None

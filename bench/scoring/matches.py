@@ -26,8 +26,8 @@ _FEWEST_CUT = 10
 class GoldDocument(NamedTuple):
     id: str
     phrases: Sequence[Gold]
-    spellings: Sequence[tuple[str, ...]] | None = None
-    """The forms of each phrase as they were written. Results of release 0.1.0 did not store them."""
+    spellings: Callable[[], list[tuple[str, ...]]] | None = None
+    """Gives each phrase's forms as written, which few metrics need. Release 0.1.0 did not store them."""
 
 
 class GoldOfKind(NamedTuple):

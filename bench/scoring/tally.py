@@ -153,7 +153,7 @@ class Cut:
                     keys,
                     [(index, rank) in hits for rank in range(len(keys))],
                     _joined(groups, [phrase.forms for phrase in gold.phrases]),
-                    None if gold.spellings is None else _joined(groups, list(gold.spellings)),
+                    None if gold.spellings is None else _joined(groups, gold.spellings()),
                 ),
             )
 

@@ -1,8 +1,8 @@
 """Splitting a text into the tokens that systems work on, which keep their spelling and their keys."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import cache
-from itertools import chain, zip_longest
+from itertools import chain
 from typing import NamedTuple
 
 import regex
@@ -54,40 +54,33 @@ class Token(NamedTuple):
 @cache
 def _chunk_tokens(pattern: str, language: str) -> Memo[tuple[Token, ...]]:
     """Map each run of characters with no white space to its tokens."""
-    find, stems = regex.compile(rf"{LEFTOVER}|{pattern}|\S").findall, chunk_stems(language)
-    stem = stemmer(language)
+    han = f"|{chinese.HAN}" if language == CHINESE else ""
+    find = regex.compile(rf"{LEFTOVER}|{pattern}{han}|\S").findall
+    stems, stem = chunk_stems(language), stemmer(language)
 
-    def split_chunk(chunk: str) -> tuple[Token, ...]:
+    def tokens(parts: Sequence[str], sentence_ends: Container[int]) -> tuple[Token, ...]:
+        return tuple(
+            Token(part, text.normalise(part), " ".join(stems[part]), at == 0, at in sentence_ends)
+            for at, part in enumerate(parts)
+        )
+
+    def split_spaced(chunk: str) -> tuple[Token, ...]:
         if chunk.isascii() and chunk.isalnum():
             return (Token(chunk, chunk.lower(), stem(chunk.lower()), True, False),)
         final = bool(_SENTENCE_END.search(chunk)) and not _ABBREVIATION.fullmatch(chunk)
         if chunk[-1] in ".,;:)" and chunk[:-1].isalpha():  # Most often, the word has been met by itself.
             return (*memo[chunk[:-1]], Token(chunk[-1], chunk[-1], chunk[-1], False, final))
         parts = find(chunk)
-        return tuple(
-            Token(part, text.normalise(part), " ".join(stems[part]), at == 0, final and at == len(parts) - 1)
-            for at, part in enumerate(parts)
-        )
+        return tokens(parts, [len(parts) - 1] if final else [])
 
     def split_chinese(chunk: str) -> tuple[Token, ...]:
-        runs = find_runs(chunk)
+        runs = find(chunk)
         parts = [word for run in runs for word in (chinese.segment(run) if chinese.is_han(run) else [run])]
         # No space follows a full stop, so only a Chinese character after it shows that it ends a sentence.
-        return tuple(
-            Token(
-                part,
-                text.normalise(part),
-                " ".join(stems[part]),
-                at == 0,
-                part in ".!?。！？．" and (following is None or bool(chinese.is_han(following))),
-            )
-            for at, (part, following) in enumerate(zip_longest(parts, parts[1:]))
-        )
+        stops = (at for at, part in enumerate(parts) if part in ".!?。！？．")
+        return tokens(parts, {at for at in stops if at + 1 == len(parts) or chinese.is_han(parts[at + 1])})
 
-    if language == CHINESE:
-        find_runs = regex.compile(rf"{LEFTOVER}|{pattern}|{chinese.HAN}|\S").findall
-        return Memo(split_chinese)
-    memo = Memo(split_chunk)
+    memo = Memo(split_chinese if language == CHINESE else split_spaced)
     return memo
 
 

@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import repeat
 from typing import NamedTuple
 
 from bench import text
 from bench.core.documents import Example
 from bench.core.errors import InputError
-from bench.scoring.predictions import Predictions
+from bench.scoring.matches import Matches
 from bench.text import KeyedText
+from bench.text.matching import match_predictions
 
 _HEAD = 10
 """The number of a list's phrases that are looked at."""
@@ -31,19 +31,22 @@ class _Misplaced(NamedTuple):
 
 
 def require_own_documents(
-    predictions: Predictions,
+    matches: Matches,
+    places: Sequence[str],
     examples: Sequence[Example],
     texts: Sequence[KeyedText],
     *,
     absent: bool,
 ) -> None:
     """Raise an InputError unless the lists may be their documents'. `absent` lists need not be in them."""
-    lists, places, language = predictions.lists, predictions.places, examples[0].language
-    keys = [set(map(text.key, phrases[:_HEAD], repeat(language))) - {""} for phrases in lists]
-    own = [sum(keyed.has_each(found)) for found, keyed in zip(keys, texts, strict=False)]
+    lists = [
+        match_predictions(answer.phrases[:_HEAD], answer.present[:_HEAD], matches.gold.language)
+        for answer in matches.answers()
+    ]
+    keys, own = list(map(frozenset, lists)), [sum(predicted.values()) for predicted in lists]
     # A list that a baseline gives to many documents belongs to none of them.
-    repeats = Counter(map(frozenset, keys))
-    distinct = [at for at, found in enumerate(keys) if found and repeats[frozenset(found)] <= 2]
+    repeats = Counter(keys)
+    distinct = [at for at, found in enumerate(keys) if found and repeats[found] <= 2]
     suspects = [at for at in distinct if own[at] <= len(keys[at]) / 3]
     if len(suspects) < 2:
         return
@@ -71,7 +74,10 @@ def require_own_documents(
 
 
 def _find_misplaced(
-    lists: dict[int, set[str]], own: Sequence[int], examples: Sequence[Example], texts: Sequence[KeyedText]
+    lists: dict[int, frozenset[str]],
+    own: Sequence[int],
+    examples: Sequence[Example],
+    texts: Sequence[KeyedText],
 ) -> list[_Misplaced]:
     """Find the lists of which another document has at least half, and three times what their own has."""
     wanted = {word for keys in lists.values() for key in keys for word in key.split()}
