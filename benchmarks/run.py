@@ -3,8 +3,8 @@
     python benchmarks/run.py --data-dir DATA [--peers FOLDER] [PART ...]
 
 pke (with en_core_web_sm), jieba and pytorch-crf are used if they can be imported. FOLDER may hold
-checkouts of EMBEDDIA/tnt_kid and kenchan0226/keyphrase-generation-rl. Run it on a machine that is otherwise
-idle.
+checkouts of EMBEDDIA/tnt_kid and kenchan0226/keyphrase-generation-rl, and our first release, installed with
+`pip install --no-deps --target FOLDER/keyphrase-bench-0.1.0`. Run it on a machine that is otherwise idle.
 """
 
 import argparse
@@ -19,9 +19,10 @@ import commands
 import crf
 import extraction
 import languages
-import neural
 import scaling
 import scoring
+import spanrank
+import tntkid
 import zero_shot
 
 PARTS = {
@@ -32,9 +33,8 @@ PARTS = {
     "tables": scoring.tables,
     "cores": extraction.cores,
     "memory": extraction.memory,
-    "tntkid": neural.tntkid,
-    "decoding": neural.decoding,
-    "spanrank": neural.spanrank,
+    "tntkid": tntkid.tntkid,
+    "spanrank": spanrank.spanrank,
     "crf": crf.crf,
     "startup": commands.startup,
     "commands": commands.commands,
@@ -51,7 +51,7 @@ def main():
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}; all by default")
     parser.add_argument("--data-dir", type=Path, required=True)
     parser.add_argument("--peers", type=Path, default=Path())
-    parser.add_argument("--device", default="cpu", help="for the neural parts")
+    parser.add_argument("--device", default="cpu", help="for the part tntkid")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"there is no part {', '.join(unknown)}")

@@ -111,8 +111,8 @@ def _obtain(card: Card, split: str, original: Path, target: Path, validate: Call
     from bench.io.download import ContentError, Pins, download
 
     source, reading = card.source(split), card.source_reading(split)
-    second = source.keywords
     assert source.url is not None
+    keywords = source.keywords and original.with_name(_file_name(source.keywords.url, None))
 
     def check_members(path: Path) -> None:
         try:
@@ -125,16 +125,16 @@ def _obtain(card: Card, split: str, original: Path, target: Path, validate: Call
     def check(path: Path) -> None:
         check_members(path)
         if original == target:
-            if second:  # The reader looks for the keywords beside the texts.
-                shutil.copy(original.with_name(_file_name(second.url, None)), path.parent)
+            if keywords:  # The reader looks for the keywords beside the texts.
+                shutil.copy(keywords, path.parent)
             validate(path)
 
     if original != target and original.exists():  # It may have been saved by hand.
         if fault := mismatch(original, source.git_blob, source.sha256):
             raise ContentError(fault)
         check_members(original)
-    if second:
-        download(second.url, original.with_name(_file_name(second.url, None)), Pins(sha256=second.sha256))
+    if source.keywords and keywords:
+        download(source.keywords.url, keywords, Pins(sha256=source.keywords.sha256))
     download(source.url, original, Pins(source.git_blob, source.sha256, source.commit), check)
     if original != target:
         with files.atomic(target) as draft:

@@ -186,10 +186,10 @@ def _part(text: Text, known: Floats, window: Window) -> _Part:
 def _best(text: Text, probabilities: Floats, occurrences: Floats) -> list[Keyphrase]:
     # Rounding keeps the noise of batching from breaking ties.
     rounded, spans = probabilities.astype(np.float64).round(4), text.spans
-    phrases = []
-    for index in np.argsort(-rounded, kind="stable")[:DEPTH].tolist():
-        own = np.flatnonzero(spans.phrase == index)
-        best = own[occurrences[own].round(2).argmax()]
-        spelling = spell(text.tokens[spans.first[best] : spans.last[best] + 1])
-        phrases.append(Keyphrase(spelling, float(rounded[index])))
-    return phrases
+    likeliest = np.argsort(-rounded, kind="stable")[:DEPTH]
+    by_phrase = np.lexsort((-occurrences.round(2), spans.phrase))
+    best = by_phrase[np.searchsorted(spans.phrase[by_phrase], likeliest)]
+    found = zip(
+        spans.first[best].tolist(), spans.last[best].tolist(), rounded[likeliest].tolist(), strict=True
+    )
+    return [Keyphrase(spell(text.tokens[first : last + 1]), score) for first, last, score in found]

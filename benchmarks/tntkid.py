@@ -1,4 +1,4 @@
-"""The neural systems: TNT-KID at the paper's size beside its authors' code, and the others' speed."""
+"""TNT-KID at the paper's size, beside its authors' code."""
 
 import sys
 import tempfile
@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from types import SimpleNamespace
 
-from measuring import beside, command, seconds, show, texts
+from measuring import beside, seconds, show
 
 import bench
 from bench.io.cache import Cache
@@ -144,25 +144,3 @@ def tntkid(options, folder):
     )
     share = _share_of_products(system, passages[:DOCUMENTS], predicting)
     print(f"\nPrediction reaches {share} of the matrix-product rate.")
-
-
-def decoding(options, folder):
-    """Models of the `cpu` profile, from the user's cache if a run has left them there."""
-    passages = texts("inspec", "test")
-    paper, _ = _paper_size(bench.load_dataset("inspec", "valid")[:BATCH], options.device, True)
-    yardstick = _extraction_rate(paper, passages)
-    rows = [["`tntkid` at the paper's size", f"{yardstick:,.0f}", ""]]
-    for name in ("spanrank", "catseqd", "copyrnn", "transkp", "bilstm-crf"):
-        system = bench.load_system(name, trained_on="inspec", profile="cpu", device=options.device)
-        rate = _extraction_rate(system, passages)
-        rows.append([f"`{name}`", f"{rate:,.0f}", f"{rate / yardstick:.2f}×"])
-    show("Extraction from Inspec", ["System", "Documents a second", "Ratio"], rows)
-
-
-def spanrank(options, folder):
-    cost = command(
-        folder,
-        f"train --system spanrank --dataset inspec --profile cpu --device {options.device} --out model",
-    )
-    rows = [["Both stages, for Inspec", f"{cost.seconds:.0f}", f"{cost.megabytes:,}"]]
-    show("Training `spanrank` from an empty cache", ["Work", "Seconds", "MB"], rows)
