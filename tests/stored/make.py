@@ -18,7 +18,7 @@ LAYERS = {"width": 8, "heads": 2, "feed_forward": 8, "layers": 1, "learning_rate
 SETTINGS = {
     "tfidf": {},
     "kea": {},
-    "maui": {},
+    "maui": {"more_stop_words": ["study", "results"]},
     "tntkid": LAYERS,
     "tntkid-lm-pos": LAYERS,
     "transkp": LAYERS,
@@ -62,7 +62,7 @@ def main():
             name="titles",
             results=results,
         )
-    scores = {result.system: result.scores for result in bench.report(results, None)}
+        scores = {result.system: result.scores for result in bench.report(results, None)}
     expected = {"texts": [document.text for document in documents], "phrases": phrases, "scores": scores}
     (folder / "expected.json").write_text(json.dumps(expected, indent=1) + "\n")
 
