@@ -1,8 +1,10 @@
 """index.html, in Chromium."""
 
+import shutil
+
 import pytest
 from browsing import SCRIPT, settled, texts
-from helpers import demo_records, gold_of, store, write_lines
+from helpers import ROOT, demo_records, gold_of, store, write_lines
 
 import bench
 
@@ -92,3 +94,12 @@ def test_printing_cuts_no_table_short(visit):
     assert page.evaluate("document.documentElement.scrollWidth") <= 980
     clipped = "boxes => boxes.some(box => box.scrollHeight > box.clientHeight + 1)"
     assert not page.eval_on_selector_all(".scroll", clipped)
+
+
+def test_the_default_extractor_is_listed_under_its_kind(visit):
+    shutil.copytree(ROOT / "results/reference/datasets", "results/local/datasets")
+    shutil.copytree(
+        ROOT / "results/reference/cells/semeval/blendrank", "results/local/cells/semeval/blendrank"
+    )
+    bench.report()
+    assert column(visit("index.html"), "board", 2) == ["zero-shot"]

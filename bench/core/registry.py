@@ -13,6 +13,8 @@ from bench.core.system import System
 from bench.text.languages import ENGLISH
 
 ENTRY_POINTS = "bench.systems"
+DEFAULT_GROUP = "default"
+"""It marks the system that `bench extract` uses when none is named, and is no kind of system."""
 Reference = str | type[System]
 
 

@@ -16,8 +16,6 @@ from bench.io.cache import Cache, default_root
 from bench.running import identity
 from bench.running.outside.code import Code
 
-DEFAULT_GROUP = "default"
-
 
 @dataclass(frozen=True)
 class Request:
@@ -92,7 +90,7 @@ class Request:
 
 
 def default_system() -> str:
-    for name in registry.groups().get(DEFAULT_GROUP, ()):
+    for name in registry.groups().get(registry.DEFAULT_GROUP, ()):
         return name
     raise InputError(f"No default system is installed. Name one, such as --system {_self_contained()}.")
 

@@ -25,6 +25,8 @@ NEEDS_TWO = "it needs two systems on one dataset. Run: bench run --systems all -
 _NOTE_POINTS = 6
 _NAME_CHARACTERS = 30
 _DIRECTIONS = [(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)]
+_POINT_WEIGHT = 5
+"""How much worse it is for a name to cover a point than to cover as much of another name."""
 
 
 class MissingInputError(Exception):
@@ -104,9 +106,13 @@ def label_points(figure: Figure, axes: Axes, points: Sequence[tuple[float, float
     placed: dict[int, Bbox] = {}
     # In the later rounds, a name that was placed early makes room for those that came after it.
     for at in list(range(len(labels))) * 3:
-        others = [*taken, *(box for other, box in placed.items() if other != at)]
+        others = [box for other, box in placed.items() if other != at]
         costs = [
-            round(box.width * box.height - _shared(box, frame) + sum(_shared(box, own) for own in others))
+            round(
+                (box.width * box.height - _shared(box, frame))
+                + sum(_shared(box, other) for other in others)
+                + _POINT_WEIGHT * sum(_shared(box, point) for point in taken)
+            )
             for box in options[at]
         ]
         placed[at] = _place(labels[at], *_DIRECTIONS[costs.index(min(costs))]).padded(radius / 3)

@@ -9,7 +9,7 @@ from bench.reporting.table import Mark, Value
 from bench.results.frame import Seeds
 from bench.results.records import CellRecord, Pretrained
 from bench.results.rows import Row
-from bench.text.languages import ENGLISH, stemmer_name
+from bench.text.languages import stemmer_name, uses_porter
 
 PARTIAL, PARTIAL_DOMAIN, FAILURES, REASON = "†", "‡", "!", "§"
 _NO_RANKING = Mark("¶", "ranked no further than its own list")
@@ -100,7 +100,7 @@ class Caveats:
             self._say(f"{label}: imported predictions. What it was trained on is not known here.")
         if cell.saved_model:
             self._say(f"{label}: a saved model. Whether it has seen these documents is not known here.")
-        if cell.language != ENGLISH:
+        if not uses_porter(cell.language):
             self._say(f"{row.title} is stemmed with {stemmer_name(cell.language)}.")
         usual = row.record.overlap.training if row.record and row.record.overlap else None
         if cell.trained_on:

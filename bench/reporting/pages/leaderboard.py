@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from bench.core.registry import DEFAULT_GROUP
 from bench.reporting import choice
 from bench.reporting.caveats import Caveats
 from bench.reporting.context import Context
@@ -54,7 +55,8 @@ def leaderboard(context: Context) -> dict[str, Any]:
 def _kind(result_set: ResultSet, label: str) -> str:
     """Name the narrowest group that a system declares, which is its last."""
     cell = result_set.systems[label]
-    return "imported" if cell.imported else cell.groups[-1] if cell.groups else "your own"
+    kinds = [group for group in cell.groups if group != DEFAULT_GROUP]
+    return "imported" if cell.imported else kinds[-1] if kinds else "your own"
 
 
 def _entry(value: Value) -> list[object] | None:
