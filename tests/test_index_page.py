@@ -1,12 +1,11 @@
 """index.html, in Chromium."""
 
-import shutil
-
 import pytest
 from browsing import SCRIPT, settled, texts
-from helpers import ROOT, demo_records, gold_of, store, write_lines
+from helpers import demo_records, gold_of, store, write_lines
 
 import bench
+from bench.core.registry import find_class
 
 
 @pytest.fixture
@@ -97,9 +96,11 @@ def test_printing_cuts_no_table_short(visit):
 
 
 def test_the_default_extractor_is_listed_under_its_kind(visit):
-    shutil.copytree(ROOT / "results/reference/datasets", "results/local/datasets")
-    shutil.copytree(
-        ROOT / "results/reference/cells/semeval/blendrank", "results/local/cells/semeval/blendrank"
-    )
-    bench.report()
+    class Titles(bench.System):
+        groups = find_class("blendrank").groups
+
+        def extract(self, doc, k=10):
+            return [doc.title]
+
+    bench.run(Titles, "demo", jobs=1)
     assert column(visit("index.html"), "board", 2) == ["zero-shot"]
