@@ -181,3 +181,18 @@ def test_what_a_run_matched_is_reused_but_never_in_place_of_the_stored_phrases(m
     result.predictions.write_bytes(b"")
     with pytest.raises(bench.InputError, match="damaged"):
         scores()
+
+
+@pytest.mark.parametrize("count", [30, 50, 120])
+def test_a_latex_table_fits_the_page_however_many_notes_it_has(stored, count):
+    notes = [f"Note {number}." for number in range(count)]
+    Path("main.toml").write_text(f"notes = {notes}\n")
+    Path("paper").mkdir()
+    Path("paper/main.tex").write_text(text := bench.table("main.toml", format="tex"))
+    assert all(note in text for note in notes)
+    assert "Float too large" not in compile_latex("paper")
+
+
+def test_systems_that_are_skipped_for_one_reason_share_a_note():
+    table = bench.table(results=REFERENCE, systems="textrank,singlerank,tfidf", datasets="wikinews")
+    assert table.count("Skipped") == table.count("Skipped: it only knows English, not French") == 1

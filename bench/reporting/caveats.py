@@ -1,5 +1,6 @@
 """What a reader has to know about the cells of a table, as marks on them and notes below."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from statistics import median_low, stdev
@@ -59,9 +60,9 @@ class Caveats:
         if cell.reason:
             symbol = FAILURES if cell.predictions else REASON
             marks.append(Mark(symbol, f"{cell.status}: {cell.reason}"))
-            self._reasons[f"{symbol} {cell.status.capitalize()}: {cell.reason.rstrip('.')}"][row.title][
-                label
-            ] = None
+            # Without the system's own name, one note serves all the systems that have this reason.
+            reason = re.sub(rf"^{re.escape(cell.label)} ", "it ", cell.reason.rstrip("."))
+            self._reasons[f"{symbol} {cell.status.capitalize()}: {reason}"][row.title][label] = None
         if not cell.predictions:
             return marks
         self._describe(row, label, cell)

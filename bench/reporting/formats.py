@@ -36,6 +36,7 @@ _ACCENTS = dict(
     )
 )
 _LONG_TABLE_ROWS = 45
+_CAPTION_POINTS, _MOST_NOTE_POINTS = 60, 270
 _EXTRAS = {"deviation": " sd", "k": " k"}
 
 
@@ -102,14 +103,17 @@ def latex(table: Table) -> str:
         ]
         return "\n".join([*start, body, r"\bottomrule", r"\end{longtable}}", *notes, ""])
     start = [r"% Needs \usepackage{booktabs,graphicx}.", r"\begin{table*}", r"\centering\small", caption]
-    # About 80 characters of the notes fit a line of 8 points, and the caption needs room too.
-    room = rf"\dimexpr\textheight-{min(330, 60 + 8 * sum(len(note) // 80 + 1 for note in remarks))}pt\relax"
+    # About 80 characters of the notes fit a line of 8 points. Notes that would crowd out the table follow it.
+    points = 8 * sum(len(note) // 80 + 1 for note in remarks)
+    inside, after = (notes, []) if points <= _MOST_NOTE_POINTS else ([], notes)
+    room = rf"\dimexpr\textheight-{_CAPTION_POINTS + (points if inside else 0)}pt\relax"
     start += [
         rf"\resizebox*{{!}}{{\ifdim\totalheight>{room}{room}\else\totalheight\fi}}{{%",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{columns}}}",
     ]
-    return "\n".join([*start, *head, body, r"\bottomrule", r"\end{tabular}}}", *notes, r"\end{table*}", ""])
+    end = [r"\bottomrule", r"\end{tabular}}}", *inside, r"\end{table*}", *after]
+    return "\n".join([*start, *head, body, *end, ""])
 
 
 def _latex_header(table: Table) -> list[str]:
