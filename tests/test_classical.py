@@ -8,6 +8,7 @@ import sys
 import numpy as np
 import pytest
 from bench.systems.classical.kea import discretise
+from bench.systems.classical.occurrences import Kept
 from bench.systems.classical.pagerank import dense_pagerank, pagerank
 from helpers import TEXT, training
 from hypothesis import given
@@ -250,3 +251,26 @@ def test_classical_systems_load_no_torch_and_leave_logging_alone():
     )
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
     assert (done.stdout, done.stderr) == ("False []\n", "")
+
+
+@pytest.mark.parametrize("name", ["tfidf", "kea", "maui"])
+def test_what_was_trained_before_in_a_process_changes_no_model(name, tmp_path, monkeypatch):
+    examples = bench.load_dataset("demo", "valid")
+    variants = [
+        {},
+        {"n": 1},
+        {"candidates": "noun-phrases"},
+        {"more_stop_words": ["tidal", "model"]},
+        {"language": "fr"},
+    ]
+
+    def phrases(settings):
+        system = bench.load_system(name, **settings)
+        system.fit(training(examples, [], tmp_path))
+        return system.extract_batch([example.document for example in examples], None)
+
+    in_turn = list(map(phrases, variants))
+    monkeypatch.setattr("bench.systems.classical.occurrences.MOST_KEPT", 0)
+    monkeypatch.setattr("bench.systems.classical.tfidf._KEPT", Kept())
+    assert in_turn == list(map(phrases, variants))
+    assert len(set(map(repr, in_turn))) == len(variants)

@@ -11,8 +11,8 @@ from pydantic import PositiveInt
 from bench import Training
 from bench.io import files
 
-from ..common.candidates import Candidates
 from ..common.ranker import RankerSettings
+from .occurrences import Occurrences
 from .pagerank import Floats
 from .supervised import CandidateClassifier, Model
 
@@ -41,13 +41,11 @@ class Maui(CandidateClassifier):
         self._keyphraseness = Counter(key for e in training.labelled for key in sorted(e.all_gold_keys()))
         super().fit(training)
 
-    def features(self, candidates: Candidates, gold: frozenset[str] | None) -> list[Any]:
-        tfidf, first = super().features(candidates, gold)
-        last = np.array([spans[-1][0] for spans in candidates.by_key.values()]) / max(
-            1, len(candidates.tokens)
-        )
-        keyphraseness = [self._keyphraseness.get(key, 0) - (key in (gold or ())) for key in candidates.by_key]
-        return [tfidf, first, keyphraseness, candidates.lengths, last - first, last]
+    def features(self, found: Occurrences, gold: frozenset[str] | None) -> list[Any]:
+        tfidf, first = super().features(found, gold)
+        last = np.array(found.last) / max(1, found.tokens)
+        keyphraseness = [self._keyphraseness.get(key, 0) - (key in (gold or ())) for key in found.keys]
+        return [tfidf, first, keyphraseness, found.lengths, last - first, last]
 
     def learn(self, features: Floats, labels: NDArray[np.bool_], seed: int) -> Model:
         """Grow the trees into one table of nodes, which can be stored without pickling."""

@@ -11,6 +11,7 @@ from safetensors.numpy import load_file, save_file
 from bench import InputError, Training
 
 from ..common.candidates import Candidates
+from .occurrences import Occurrences
 from .pagerank import Floats
 from .tfidf import FrequencyRanker
 
@@ -29,15 +30,14 @@ class CandidateClassifier(FrequencyRanker):
     def score(self, model: Model, features: Floats) -> Floats:
         raise NotImplementedError
 
-    def features(self, candidates: Candidates, gold: frozenset[str] | None) -> list[Any]:
+    def features(self, found: Occurrences, gold: frozenset[str] | None) -> list[Any]:
         """Give columns with a value for each candidate, starting with TF×IDF and first position.
 
         `gold` is given for a training document, which has to be left out of whatever was counted on it.
         """
-        first = np.array([spans[0][0] for spans in candidates.by_key.values()])
         return [
-            self.frequencies.tfidf(candidates, counted=gold is not None),
-            first / max(1, len(candidates.tokens)),
+            self.frequencies.tfidf(found.keys, found.counts, counted=gold is not None),
+            np.array(found.first) / max(1, found.tokens),
         ]
 
     def fit(self, training: Training) -> None:
@@ -52,7 +52,7 @@ class CandidateClassifier(FrequencyRanker):
         self._model = self.learn(features, labels, training.seed)
 
     def weigh(self, candidates: Candidates) -> list[float]:
-        features = np.column_stack(self.features(candidates, None))
+        features = np.column_stack(self.features(Occurrences.of(candidates), None))
         # Both classifiers are step functions, so ties are common. KEA breaks them by TF×IDF.
         return (self.score(self._model, features) + 1e-9 * features[:, 0]).tolist()
 
@@ -66,6 +66,6 @@ class CandidateClassifier(FrequencyRanker):
 
     def _instances(self, training: Training) -> Iterator[tuple[Floats, NDArray[np.bool_]]]:
         for example in training.labelled:
-            candidates, gold = self.learnable(example.document), example.all_gold_keys()
-            labels = np.array([key in gold for key in candidates.by_key], dtype=bool)
-            yield np.column_stack(self.features(candidates, gold)), labels
+            found, gold = self.occurrences(example.document), example.all_gold_keys()
+            labels = np.array([key in gold for key in found.keys], dtype=bool)
+            yield np.column_stack(self.features(found, gold)), labels

@@ -10,9 +10,11 @@ from ..common.candidates import Candidates
 from ..common.frequencies import Frequencies
 from ..common.ranker import Ranker
 from ..common.words import lacks_spaces
+from .occurrences import Kept, Occurrences
 
 _MOST_KEYS = 300_000
 """About 10,000 abstracts have this many n-grams. A larger collection takes no more memory."""
+_KEPT = Kept()
 
 
 class FrequencyRanker(Ranker):
@@ -29,9 +31,7 @@ class FrequencyRanker(Ranker):
         return self._frequencies
 
     def fit(self, training: Training) -> None:
-        self._frequencies = Frequencies.count(
-            self.learnable(e.document).by_key.keys() for e in training.labelled
-        )
+        self._frequencies = Frequencies.count(self.occurrences(e.document).keys for e in training.labelled)
 
     def save_state(self, folder: Path) -> None:
         self.frequencies.save(folder)
@@ -42,6 +42,13 @@ class FrequencyRanker(Ranker):
     def learnable(self, doc: Document) -> Candidates:
         """Select a training document's candidates. One in a script without spaces has none."""
         return self.candidates(Document() if lacks_spaces(doc.text, self.language) else doc)
+
+    def occurrences(self, doc: Document) -> Occurrences:
+        """Describe a training document's candidates, which are selected only once if they can be kept."""
+        if type(self).candidates is not Ranker.candidates:  # A subclass's may depend on anything.
+            return Occurrences.of(self.learnable(doc))
+        selector = self.settings.candidates, self.settings.n, self.language, self.stop_words
+        return _KEPT.get(selector, doc.original, lambda: self.learnable(doc))
 
 
 class TfIdf(FrequencyRanker):
@@ -62,4 +69,4 @@ class TfIdf(FrequencyRanker):
         self._frequencies = Frequencies.count(map(str.splitlines, chain(prepared, [""])), most=_MOST_KEYS)
 
     def weigh(self, candidates: Candidates) -> list[float]:
-        return self.frequencies.tfidf(candidates)
+        return self.frequencies.tfidf(candidates.by_key, map(len, candidates.by_key.values()))

@@ -10,8 +10,6 @@ from typing import Self
 
 from bench.io import files
 
-from .candidates import Candidates
-
 _FILE = "frequencies.json.gz"
 
 
@@ -37,13 +35,13 @@ class Frequencies:
                 counts = Counter({key: count for key, count in counts.items() if count > median})
         return cls(documents, counts)
 
-    def tfidf(self, candidates: Candidates, *, counted: bool = False) -> list[float]:
+    def tfidf(self, keys: Iterable[str], counts: Iterable[int], *, counted: bool = False) -> list[float]:
         """Give count × log2((N + 1) / (df + 1)). A document that was `counted` is first taken out."""
         smoothing, frequency = 1 - counted, self.counts.get
         total = self.documents + smoothing
         return [
-            len(spans) * math.log2(total / (frequency(key, 0) + smoothing))
-            for key, spans in candidates.by_key.items()
+            count * math.log2(total / (frequency(key, 0) + smoothing))
+            for key, count in zip(keys, counts, strict=True)
         ]
 
     def save(self, folder: Path) -> None:
