@@ -15,6 +15,8 @@ from bench.data.cards import bundled_cards, find_card
 from bench.data.domain import load_domain
 from bench.data.folds import Learning
 from bench.data.loader import DatasetLoader
+from bench.data.readers import read_examples
+from bench.data.reading import Reading
 from bench.io.cache import Cache
 from bench.io.checksums import members_checksum
 
@@ -143,3 +145,23 @@ def test_no_test_document_or_near_copy_reaches_training(real):
     (fold,) = Learning.load(real, find_card("kdd"), ["acm"]).folds(0)
     learnt = {name for example in fold.train for name in copied.get(example.document.id, ())}
     assert learnt.isdisjoint({"kdd", "www", "kp20k", "acm"})
+
+
+def test_years_choose_the_same_entries_however_the_file_spells_them(tmp_path):
+    path = tmp_path / "papers.bib"
+    path.write_text(
+        entry("old", 1999)
+        + entry("old-too", 1999).strip()
+        + ' @string{now = "2020"}\n'
+        + entry("quoted", 2020, abstract="Kelp grew in the\nyear = 1999.")
+        + entry("named", 2020).replace("{2020}", "now")
+        + entry("older", 1998).strip()
+        + entry("shares-a-line", 2020).replace("year = {2020}", "YEAR=2020")
+        + entry("later", 2021)
+        + "@article{broken,\nyear = {2020},\ntitle = {Kelp\n"
+    )
+    faults = []
+    found = read_examples(path, Reading(years=(2019, 2020)), faults.append)
+    assert [example.document.id for example in found] == ["quoted", "named", "shares-a-line"]
+    line = path.read_text().split("\n").index("@article{broken,") + 1
+    assert [fault.where for fault in faults] == [f"{path}, line {line}"]

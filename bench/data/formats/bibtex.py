@@ -17,6 +17,8 @@ _FIELDS: dict[Role, tuple[str, ...]] = {
     "keywords": ("author_keywords", "keywords", "keyword"),
 }
 _BLOCK_START = re.compile(r"\s*@\w+\s*[{(]")
+_STRING = re.compile(r"@\s*string")
+_YEAR = re.compile(r"""year\s*=\s*["{]?([0-9]{4}\b)?""")
 # Exports leave %, $, & and ~ unescaped, so only these parts of a field are taken to be LaTeX.
 _ACCENT = r"""\\(?:['"`^~=.]|[uvHcdbrkt](?![a-zA-Z]))\s*(?:\{\s*\\?[a-zA-Z]\s*\}|\\[ij]\b\s?|[a-zA-Z])"""
 _COMMAND = re.compile(rf"{_ACCENT}|\\[a-zA-Z]+(?:\{{\}})?|\\[%&$#_{{}} ]|[{{}}]")
@@ -48,17 +50,36 @@ def read(file: File, reading: Reading) -> Iterator[Located]:
 
 def _parts(file: File, reading: Reading) -> Iterator[tuple[int, str]]:
     """Cut the file between entries, and yield each part after the number of its first line."""
+    part, first = "", 1
+    for block in _blocks(file, reading):
+        if len(part) > BLOCK:
+            yield first, part
+            part, first = "", first + part.count("\n")
+        part += "\n" * block.count("\n") if _is_of_other_years(block, reading) else block
+    yield first, part
+
+
+def _blocks(file: File, reading: Reading) -> Iterator[str]:
+    """Cut the file before each line that starts an entry."""
     lines: list[str] = []
-    first = size = 1
-    for number, line in enumerate(unchecked_lines(file, reading.encoding), 1):
-        if size > BLOCK and _BLOCK_START.match(line):
-            yield first, "".join(lines)
-            lines, first, size = [], number, 0
+    size = 0
+    for line in unchecked_lines(file, reading.encoding):
+        if "@" in line and _BLOCK_START.match(line):
+            yield "".join(lines)
+            lines, size = [], 0
         lines.append(line)
         size += len(line)
         if size > MAX_RECORD_CHARACTERS:
             raise too_long(f"An entry of {file.label}")
-    yield first, "".join(lines)
+    yield "".join(lines)
+
+
+def _is_of_other_years(block: str, reading: Reading) -> bool:
+    """Tell that a block plainly has no entry of the wanted years, which spares the slow parser most work."""
+    if reading.years is None or _STRING.search(block := block.lower()):
+        return False
+    (first, last), years = reading.years, _YEAR.findall(block)
+    return bool(years) and all(year and not first <= int(year) <= last for year in years)
 
 
 def _record(entry: Any, reading: Reading) -> dict[str, Any] | Fault:
