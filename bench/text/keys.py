@@ -30,7 +30,12 @@ def normalise(text: str) -> str:
 
 def tokens(text: str) -> list[str]:
     """Split a text into its normalised words and punctuation marks, which are not stemmed."""
-    return _TOKEN.findall(normalise(clean(text)))
+    return chunk_tokens(clean(text))
+
+
+def chunk_tokens(cleaned: str) -> list[str]:
+    """Do the same for a part of a text that has been cleaned."""
+    return _TOKEN.findall(normalise(cleaned))
 
 
 def stems(text: str, language: str = ENGLISH) -> list[str]:
@@ -63,4 +68,4 @@ def spelled_stems(chunk: str, language: str) -> list[tuple[str, str]]:
 def chunk_stems(language: str) -> Memo[tuple[str, ...]]:
     """Map each chunk, which is a run of characters with no white space, to the stems of its tokens."""
     stem = stemmer(language)
-    return Memo(lambda chunk: tuple(map(stem, _TOKEN.findall(normalise(chunk)))))
+    return Memo(lambda chunk: tuple(map(stem, chunk_tokens(chunk))))

@@ -15,13 +15,13 @@ class Memo(dict[str, _Value]):
     unlikely to come again and is not kept.
     """
 
-    def __init__(self, function: Callable[[str], _Value]) -> None:
-        self._function = function
+    def __init__(self, function: Callable[[str], _Value], most: int = _MOST_ENTRIES) -> None:
+        self._function, self._most = function, most
 
     def __missing__(self, argument: str) -> _Value:
         value = self._function(argument)
         if len(argument) <= _LONGEST:
-            if len(self) >= _MOST_ENTRIES:
+            if len(self) >= self._most:
                 self.clear()
             self[argument] = value
         return value

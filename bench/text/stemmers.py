@@ -11,6 +11,9 @@ from typing import Any
 from bench.text.languages import uses_porter
 from bench.text.memo import Memo
 
+_INFLECTED_FORMS = 1 << 18
+"""A thousand Russian articles have more word forms than a memo usually keeps, and each is slow to stem."""
+
 
 @cache
 def stemmer(language: str) -> Callable[[str], str]:
@@ -21,7 +24,7 @@ def stemmer(language: str) -> Callable[[str], str]:
 
     stem = SnowballStemmer(language).stem
     # Arabic's stemmer leaves nothing of some tokens, which then stand for themselves.
-    return Memo(lambda token: stem(token) or token).__getitem__
+    return Memo(lambda token: stem(token) or token, _INFLECTED_FORMS).__getitem__
 
 
 @cache

@@ -25,6 +25,7 @@ from bench.scoring.matches import GoldDocument
 from bench.scoring.metric import Measurement, Metric
 from bench.scoring.protocols import Protocol
 from bench.scoring.tally import gold_groups
+from bench.text.keys import chunk_tokens
 from bench.text.stemmers import stemmer
 
 PAGE, DATA = "explorer.html", "explorer-data"
@@ -156,7 +157,8 @@ def _with_plain_spaces(passage: str) -> str:
 def _search_index(examples: Sequence[Example]) -> dict[str, Any]:
     """Give each text as its stems, and the stem of each word, so that the page needs no stemmer."""
     language, passages = examples[0].language, [example.document.text for example in examples]
-    words = sorted({word for passage in passages for word in text.tokens(passage)})
+    chunks = {chunk for passage in passages for chunk in text.clean(passage).split()}
+    words = sorted({word for chunk in chunks for word in chunk_tokens(chunk)})
     return {
         "texts": [" ".join(["", *text.stems(passage, language), ""]) for passage in passages],
         "words": [[word, stemmer(language)(word)] for word in words],
