@@ -26,6 +26,30 @@ os.environ["HF_HUB_OFFLINE"] = "1"
 # Tiny models gain nothing from threads, and on a busy machine lose a great deal.
 os.environ["OMP_NUM_THREADS"] = "1"
 
+SLOWEST = [
+    "neural_systems",
+    "real_data",
+    "acm",
+    "other_benchmarks",
+    "reports",
+    "generators",
+    "zero_shot_real",
+    "faults",
+    "staleness",
+    "cluster",
+    "check",
+    "run",
+    "docs",
+    "explorer",
+    "spanrank",
+]
+
+
+def pytest_collection_modifyitems(items):
+    """Start the slowest files first, so that no process is left to finish them alone."""
+    ranks = {f"test_{name}": rank for rank, name in enumerate(SLOWEST)}
+    items.sort(key=lambda item: ranks.get(item.path.stem, len(ranks)))
+
 
 @pytest.fixture(scope="session")
 def data_dir():

@@ -43,6 +43,7 @@ def test_a_cluster_gives_a_local_runs_results_even_if_a_worker_is_killed(cli, cl
     line = (
         f"run --systems {victim},maui,tntkid-lm,tntkid-lm-rnn --datasets demo --profile smoke --jobs 1 --json"
     )
+    line += " --set tntkid-lm.epochs=2 --set tntkid-lm-rnn.epochs=2 --no-reports"
     with start(f"{line} --scheduler {cluster.scheduler_address}") as process:
         wait_for(lambda: Path("pid").exists() and Path("pid").read_text())
         assert int(Path("pid").read_text()) in [worker.pid for worker in cluster.workers.values()]

@@ -107,7 +107,7 @@ def test_a_users_text_is_read_to_its_end(trained):
 
 def test_replacing_the_test_gold_changes_no_prediction(monkeypatch):
     test, valid = demo_records("test"), demo_records("valid")
-    found = []
+    found, settings = [], {name: {"epochs": 3} for name in ("tntkid", "transkp", "catseqd")}
     for name, records in (
         ("true", test),
         ("false", [{**r, "keywords": r["abstract"].split()[:4]} for r in test]),
@@ -115,9 +115,10 @@ def test_replacing_the_test_gold_changes_no_prediction(monkeypatch):
         monkeypatch.setenv("BENCH_CACHE_DIR", f"cache-{name}")
         data = write_dataset(name, test=records, valid=valid)
         results = bench.run(
-            "tntkid,transkp,catseqd", data, profile="smoke", device="cpu", jobs=1, reports=None
+            list(settings), data, profile="smoke", device="cpu", jobs=1, settings=settings, reports=None
         )
         found.append([read_lines(result.predictions) for result in results])
+    assert all(any(line["keyphrases"] for line in lines) for lines in found[0])
     assert found[0] == found[1]
 
 

@@ -50,12 +50,15 @@ def test_peers_predictions_get_their_known_scores(data_dir, reference_dir):
             )
 
 
+@pytest.fixture(scope="module")
+def committed():
+    results = bench.report(ROOT / "results/reference", None, profile="cpu")
+    return {(result.system, result.dataset): result.scores for result in results}
+
+
 @pytest.mark.parametrize("name", PEERS)
-def test_classical_systems_match_their_peers_and_the_committed_results(data_dir, name):
+def test_classical_systems_match_their_peers_and_the_committed_results(data_dir, committed, name):
     expected, below = PEERS[name]
-    committed = {
-        (r.system, r.dataset): r.scores for r in bench.report(ROOT / "results/reference", None, profile="cpu")
-    }
     for result in bench.run(name, list(expected), data_dir=data_dir, reports=None):
         difference = result.scores["F1@10"] - expected[result.dataset]
         assert (-abs(difference) if name in ("yake", "rakun") else difference) >= -below, result.dataset
