@@ -68,16 +68,6 @@ def write_abstracts(path, count):
     return path
 
 
-def give_full_vocabulary(system):
-    """Give the tables of a neural system their full size, however few words its documents have."""
-    from bench.systems.neural.vocabulary import PieceVocabulary, WordVocabulary
-
-    size = getattr(system.settings, "vocabulary_size", None) or getattr(system.settings, "words", 0)
-    filler, learn = dict.fromkeys((f"w{number}" for number in range(size)), 2), WordVocabulary.learn.__func__
-    WordVocabulary.learn = classmethod(lambda cls, counts, most: learn(cls, filler | dict(counts), most))
-    PieceVocabulary.__len__ = lambda _: size
-
-
 def show(title, header, rows):
     print(f"\n### {title}\n\n{tabulate(rows, header, 'pipe', disable_numparse=True)}", flush=True)
 

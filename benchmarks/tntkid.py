@@ -12,8 +12,6 @@ import bench
 from bench.io.cache import Cache
 
 BATCH, CONTEXT, PIECES, DOCUMENTS = 8, 256, 32_000, 128
-GPU_EPOCHS = 10
-"""On a GPU, both train for the published number of epochs, so that the recording of graphs is counted."""
 
 
 def _rate(work, count, device):
@@ -27,17 +25,13 @@ def _rate(work, count, device):
     return count / seconds(finished)
 
 
-def _epochs(device):
-    return 1 if device == "cpu" else GPU_EPOCHS
-
-
 def _extraction_rate(system, passages):
     system.extract_batch(passages[-BATCH:])
     return _rate(lambda: system.extract_batch(passages[:-BATCH], None), len(passages) - BATCH, system.device)
 
 
 def _paper_size(train, device, mixed):
-    """Train it, and give it with its history. Weights do not affect its speed, so it is not pretrained."""
+    """Trained for one epoch, and its history. Weights do not affect its speed, so it is not pretrained."""
     from bench.systems.neural.fine_tuning import fine_tune
     from bench.systems.neural.tntkid.network import TntKidTagger
     from bench.systems.neural.vocabulary import PieceVocabulary, count_words
@@ -55,9 +49,7 @@ def _paper_size(train, device, mixed):
         def create(cls, settings, training):
             return cls(settings, vocabulary), {}
 
-    system = bench.load_system(
-        "tntkid", profile="paper", device=device, epochs=_epochs(device), mixed_precision=mixed
-    )
+    system = bench.load_system("tntkid", profile="paper", device=device, epochs=1, mixed_precision=mixed)
     system.benchmarking = True
     for examples in (train[:BATCH], train):  # The first pass warms up.
         with tempfile.TemporaryDirectory() as name:
@@ -102,7 +94,7 @@ def _authors(checkout, tagger, train, test, device):
             model(ids, predict=True)
 
     rates = []
-    for work, examples in ((fit, list(train) * _epochs(device)), (predict, test)):
+    for work, examples in ((fit, train), (predict, test)):
         given = batches(examples)
         model.train(work is fit)
         work(given[:1])
@@ -142,11 +134,7 @@ def tntkid(options, folder):
     if checkout.exists() and find_spec("torchcrf"):
         peer = _authors(checkout, system.model, train, test[:DOCUMENTS], options.device)
     rows = [
-        [
-            f"Training in {h['precision']}",
-            *beside(len(train) * _epochs(options.device) / h["seconds"], peer[0], ".1f"),
-        ]
-        for _, h in runs
+        [f"Training in {h['precision']}", *beside(len(train) / h["seconds"], peer[0], ".1f")] for _, h in runs
     ]
     rows.append(["Prediction", *beside(predicting, peer[1], ".1f")])
     show(

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 import torch
-from bench.systems.neural import backpropagation, checkpoints, loop
+from bench.systems.neural import checkpoints, loop
 from helpers import demo_records, phrases_of, training, write_dataset
 from tiny_models import write_t5
 
@@ -14,7 +14,7 @@ from bench.core.devices import gpu_count
 from bench.results.store import Store
 
 pytestmark = pytest.mark.skipif(not gpu_count(), reason="no GPU")
-REPLAYED = ["tntkid", "tntkid-maskedlm", "tntkid-lm-bpe-crf", "transkp", "bilstm-crf", "copyrnn", "catseqd"]
+TRAINED = ["tntkid", "tntkid-maskedlm", "tntkid-lm-bpe-crf", "transkp", "bilstm-crf", "copyrnn", "catseqd"]
 EXAMPLES = bench.load_dataset("demo", "valid")
 
 
@@ -27,28 +27,7 @@ def losses(diagnostics):
     return [loss for _, loss in diagnostics.get("pretraining", {"loss": []})["loss"] + diagnostics["loss"]]
 
 
-@pytest.fixture
-def replays(monkeypatch):
-    """The graphs that have been replayed, once for each time."""
-    replayed, replay = [], torch.cuda.CUDAGraph.replay
-    monkeypatch.setattr(torch.cuda.CUDAGraph, "replay", lambda graph: (replayed.append(graph), replay(graph)))
-    return replayed
-
-
-@pytest.mark.parametrize("mixed", [False, True])
-@pytest.mark.parametrize("name", REPLAYED)
-def test_replaying_graphs_gives_the_losses_of_plain_training(name, mixed, replays, tmp_path, monkeypatch):
-    settings = {"epochs": 4, "mixed_precision": mixed, "dropout": 0.2, "learning_rate": 1e-3}
-    monkeypatch.setattr(backpropagation, "EAGER_STEPS", 10**9)
-    _, plain = fit(name, tmp_path / "plain", **settings)
-    assert not replays
-    monkeypatch.setattr(backpropagation, "EAGER_STEPS", 1)
-    _, replayed = fit(name, tmp_path / "replayed", **settings)
-    assert len(replays) > len(losses(replayed)) / 3
-    assert losses(replayed) == pytest.approx(losses(plain), rel=2e-2 if mixed else 1e-3)
-
-
-def test_training_that_is_interrupted_goes_on_to_the_same_losses(replays, tmp_path, monkeypatch):
+def test_training_that_is_interrupted_goes_on_to_the_same_losses(tmp_path, monkeypatch):
     monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
     monkeypatch.setattr(checkpoints, "SAVING_SHARE", 1)
     monkeypatch.setattr(progress, "_INTERVAL", 0)
@@ -59,12 +38,11 @@ def test_training_that_is_interrupted_goes_on_to_the_same_losses(replays, tmp_pa
 
     with pytest.raises(KeyboardInterrupt), progress.listening(interrupt):
         fit("tntkid", tmp_path / "interrupted")
-    assert replays
     (_, resumed), (_, straight) = (fit("tntkid", tmp_path / name) for name in ("interrupted", "straight"))
     assert losses(resumed) == pytest.approx(losses(straight), rel=1e-3)
 
 
-@pytest.mark.parametrize("name", [*REPLAYED, "gpt2", "gpt2-bilstm-crf", "spanrank"])
+@pytest.mark.parametrize("name", [*TRAINED, "gpt2", "gpt2-bilstm-crf", "spanrank"])
 def test_a_model_from_a_gpu_gives_the_same_phrases_on_a_cpu(name, tiny_gpt2, tiny_bert, tmp_path):
     encoders = {"gpt2": tiny_gpt2, "gpt2-bilstm-crf": tiny_gpt2, "spanrank": tiny_bert}
     system, _ = fit(name, tmp_path, **({"weights": str(encoders[name])} if name in encoders else {}))

@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from bench.systems.neural.batching import pad
 from bench.systems.neural.generator import CatSeqD, diversity
 from bench.systems.neural.generator.network import Generator
 from bench.systems.neural.generator.sequences import SEPARATOR, Source, training_pair
@@ -29,10 +28,6 @@ def example(passage, *gold):
     return bench.Example(
         bench.Document("", "", passage), tuple(p if isinstance(p, tuple) else (p,) for p in gold)
     )
-
-
-def losses(model, sources, targets):
-    return model.losses(pad(sources, model.device), pad(targets, model.device))
 
 
 @pytest.mark.parametrize("device", DEVICES)
@@ -76,7 +71,7 @@ def test_beam_search_equals_exhaustive_search(seed, penalty):
         scored = []
         for ids in (ids for length in (1, 2, 3) for ids in itertools.product(alphabet, repeat=length)):
             if (SEPARATOR, SEPARATOR) not in itertools.pairwise((SEPARATOR, *ids, SEPARATOR)):
-                loss = losses(model, [source.inputs], [np.array([*ids, EOS])])["likelihood"].item()
+                loss = model.losses([source.inputs], [np.array([*ids, EOS])])["likelihood"].item()
                 scored.append((-loss / (len(ids) + 1) ** penalty, list(ids)))
         best = sorted(scored, reverse=True)[:12]
         assert [hypothesis.ids for hypothesis in found] == [ids for _, ids in best]
@@ -106,7 +101,7 @@ def descend(model, name, sources, targets, steps):
     optimiser, values = torch.optim.Adam(model.parameters(), 0.01), []
     for _ in range(steps):
         optimiser.zero_grad()
-        values.append(losses(model, sources, targets)[name])
+        values.append(model.losses(sources, targets)[name])
         values[-1].backward()
         optimiser.step()
     return values[0].item(), values[-1].item()
@@ -128,38 +123,18 @@ def test_semantic_coverage_teaches_the_target_encoder_to_tell_its_own_source_fro
 def test_the_decoder_reads_the_target_encoder_but_does_not_train_it():
     known, *pairs = batch()
     model = tiny(known=known)
-    before = losses(model, *pairs)["likelihood"]
+    before = model.losses(*pairs)["likelihood"]
     before.backward()
     assert not any(p.grad is not None and p.grad.any() for p in model.target_encoder.parameters())
     model.target_encoder.bias_ih.data += 1
-    assert losses(model, *pairs)["likelihood"].item() != pytest.approx(before.item())
+    assert model.losses(*pairs)["likelihood"].item() != pytest.approx(before.item())
 
 
 def test_copyrnn_has_neither_loss():
     known, *pairs = batch()
-    model = Generator(bench.load_system("copyrnn", profile="smoke").settings, known)
-    assert losses(model, *pairs).keys() == {"likelihood"}
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_skipping_the_padding_as_a_cpu_does_changes_no_loss_and_no_gradient(seed):
-    generator, model = random.Random(seed), tiny(seed).eval()
-    texts = [
-        generator.choices([*KNOWN.words, "atoll", "lagoon"], k=generator.randint(1, 20)) for _ in range(9)
-    ]
-    pairs = [
-        training_pair(example(" ".join(own), *own[: generator.randint(1, 5)]), KNOWN, 99, 99) for own in texts
-    ]
-    sources, targets = zip(*sorted(pairs, key=lambda pair: -len(pair[1])), strict=True)
-    skipping = model.losses(
-        pad(sources, model.device), pad(targets, model.device, 1), list(map(len, targets))
-    )
-    whole = model.losses(pad(sources, model.device, 32), pad(targets, model.device))
-    torch.testing.assert_close(skipping, whole)
-    gradients = (
-        torch.autograd.grad(sum(own.values()), list(model.parameters())) for own in (skipping, whole)
-    )
-    torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)
+    assert Generator(bench.load_system("copyrnn", profile="smoke").settings, known).losses(*pairs).keys() == {
+        "likelihood"
+    }
 
 
 @pytest.fixture

@@ -125,8 +125,9 @@ def test_the_bilstm_equals_torchs_own_on_each_unpadded_row():
 def test_the_adaptive_softmax_is_a_distribution_tied_to_the_inputs():
     embedding = AdaptiveEmbedding(20, 8, [5, 12, 99], 2)
     softmax, state = randomised(AdaptiveSoftmax(randomised(embedding))), torch.randn(1, 8)
-    targets = [softmax.sort(embedding, np.array([0]), np.array([piece])) for piece in range(20)]
-    found = torch.stack([-softmax.loss(embedding, state, target) for target in targets])
+    found = torch.stack(
+        [-softmax.loss(embedding, state, np.array([0]), np.array([piece])) for piece in range(20)]
+    )
     assert found.exp().sum().item() == pytest.approx(1)
     within_band = (embedding(torch.arange(5, 12)) @ state[0] + softmax.biases[1]).log_softmax(0)
     assert torch.allclose(found[5:12].log_softmax(0), within_band, atol=1e-5)
@@ -139,7 +140,7 @@ def test_the_autoregressive_model_cannot_see_the_piece_that_it_predicts():
     )
     optimiser = torch.optim.Adam(model.parameters(), 0.01)
     for _ in range(60):
-        loss = model(*model.prepare(generator.integers(4, 12, (16, 17, 2)), generator))
+        loss = model.loss(generator.integers(4, 12, (16, 17, 2)), generator)
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()

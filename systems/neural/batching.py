@@ -88,8 +88,8 @@ def batch_of(inputs: Sequence[NDArray[Any]], units: Sequence[int], device: torch
     )
 
 
-def pad(rows: Sequence[NDArray[Any]], device: torch.device, multiple: int = _PAD_MULTIPLE) -> Tensor:
-    longest = -(-max(map(len, rows)) // multiple) * multiple
+def pad(rows: Sequence[NDArray[Any]], device: torch.device) -> Tensor:
+    longest = -(-max(map(len, rows)) // _PAD_MULTIPLE) * _PAD_MULTIPLE
     padded = np.zeros((len(rows), longest, *rows[0].shape[1:]), dtype=rows[0].dtype)
     for target, row in zip(padded, rows, strict=True):
         target[: len(row)] = row

@@ -9,8 +9,7 @@ from torch import Tensor
 from bench import InputError, Training
 from bench.core.system import Diagnostics
 
-from .backpropagation import Replayable
-from .batching import Batch, Ints, batch_of, pad, training_batches
+from .batching import Ints, batch_of, pad, training_batches
 from .loop import Objective, TrainConfig, train
 from .sampling import Budget
 from .settings import TaggerSettings
@@ -36,13 +35,11 @@ def fine_tune(
         )
     lengths = np.array([len(window.inputs) for window in labelled])
 
-    def compute(gold: Tensor, *batch: Tensor) -> Tensor:
-        return model.loss(Batch(*batch), gold)
-
-    def loss(indices: Ints, _: np.random.Generator) -> Tensor | Replayable:
+    def loss(indices: Ints, _: np.random.Generator) -> Tensor:
         inputs, gold = zip(*(labelled[index] for index in indices), strict=True)
-        tensors = pad(gold, model.device).long(), *batch_of(inputs, list(map(len, gold)), model.device)
-        return Replayable(compute, tensors) if model.replayable else compute(*tensors)
+        return model.loss(
+            batch_of(inputs, list(map(len, gold)), model.device), pad(gold, model.device).long()
+        )
 
     selection = training.selection[: settings.selection_documents]
     texts = [model.encode(e.document.text, e.language, whole=settings.windows) for e in selection]

@@ -4,7 +4,6 @@ import math
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from functools import partial, reduce
 from pathlib import Path
 from typing import Generic, Self, TypeVar
 
@@ -17,7 +16,6 @@ from bench.core.errors import BenchError
 from bench.core.system import Diagnostics
 
 from ..common.kernels import has_bfloat16
-from .backpropagation import Backpropagation, Replayable
 from .checkpoints import Checkpoints
 from .network import portable
 from .settings import NeuralSettings
@@ -60,7 +58,7 @@ class Objective(Generic[T]):
     name: str
     batches: Callable[[np.random.Generator], Sequence[T]]
     """One epoch's batches, as cheap descriptions such as indices."""
-    loss: Callable[[T, np.random.Generator], Tensor | Replayable]
+    loss: Callable[[T, np.random.Generator], Tensor]
     validate: Callable[[], float] | None = None
     """Higher is better. Without it, the last epoch is kept."""
     rates: Mapping[str, float] = field(default_factory=dict)
@@ -103,7 +101,6 @@ def train(
     stored, best = checkpoints.restore()
     state = _State(**stored)
     mixed = config.mixed_precision and has_bfloat16(device)
-    backpropagation = Backpropagation(model, mixed=mixed)
 
     def epoch_batches(epoch: int) -> Sequence[T]:
         return objective.batches(np.random.default_rng([seed, 0, epoch]))
@@ -133,12 +130,12 @@ def train(
                 # Seeding each step leaves no generator state to carry over a kill.
                 generator = np.random.default_rng([seed, 1, state.step])
                 torch.manual_seed(int(generator.integers(1 << 62)))
-                losses.append(_backpropagate(objective, batch, generator, backpropagation))
+                losses.append(_backpropagate(objective, batch, generator, device, mixed=mixed))
                 nn.utils.clip_grad_norm_(parameters, config.gradient_norm, foreach=True)
                 for multiple, group in zip(groups, optimiser.param_groups, strict=True):
                     group["lr"] = multiple * config.rate(state.step, total)
                 optimiser.step()
-                backpropagation.clear()
+                optimiser.zero_grad()
                 state.step += 1
                 state.batch += 1
                 if state.step % interval == 0:
@@ -153,7 +150,6 @@ def train(
                 state.validation.append(round(objective.validate(), 5))
                 if state.best_epoch == state.epoch:
                     best = portable(model.state_dict())
-    model.zero_grad()
     if best:
         model.load_state_dict(best)
     return {
@@ -168,9 +164,13 @@ def train(
 
 
 def _backpropagate(
-    objective: Objective[T], batch: T, generator: np.random.Generator, backpropagation: Backpropagation
+    objective: Objective[T], batch: T, generator: np.random.Generator, device: torch.device, *, mixed: bool
 ) -> Tensor:
     """Accumulate the gradient of one batch, part by part, and return its loss."""
-    parts = objective.parts(batch) if objective.parts else [(batch, 1.0)]
-    losses = (backpropagation.add(partial(objective.loss, part, generator), share) for part, share in parts)
-    return reduce(torch.add, (loss.float() for loss in losses))
+    total = torch.zeros((), device=device)
+    for part, share in objective.parts(batch) if objective.parts else [(batch, 1.0)]:
+        with torch.autocast(device.type, dtype=torch.bfloat16, enabled=mixed):
+            loss = objective.loss(part, generator) * share
+        loss.backward()
+        total += loss.detach()
+    return total

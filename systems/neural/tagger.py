@@ -38,8 +38,6 @@ class Tagger(Network):
     """The one of `settings.biases` that validation chose."""
     cache: Cache | None = None
     """Set only while it trains, so that the speed of extraction is that of new documents."""
-    replayable = True
-    """Whether its loss meets the conditions of `Replayable`."""
 
     def __init__(self, settings: TaggerSettings) -> None:
         super().__init__()

@@ -3,9 +3,10 @@
 import math
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
@@ -92,38 +93,29 @@ class Generator(Network):
         output = torch.lerp(self.own(torch.cat([inputs, hidden], dim=-1)), attended, gate).tanh()
         return attention, [hidden, self.dropout(output), written]
 
-    def losses(
-        self, source: Tensor, target: Tensor, lengths: Sequence[int] | None = None
-    ) -> dict[str, Tensor]:
-        """Return the batch's summed negative log-likelihood, and CatSeqD's two losses if they have weight.
-
-        Given the targets' `lengths`, longest first, it skips most of their padding. Without them, its work
-        depends on the shapes alone.
-        """
-        real = target != PAD
-
-        def steps(values: Tensor) -> Tensor:
-            return values[real] if lengths else values.flatten(0, 1)
-
+    def losses(self, sources: Sequence[NDArray[Any]], targets: Sequence[NDArray[Any]]) -> dict[str, Tensor]:
+        """Return the batch's summed negative log-likelihood, and CatSeqD's two losses if they have weight."""
+        order = sorted(range(len(targets)), key=lambda index: -len(targets[index]))
+        lengths = [len(targets[index]) for index in order]
+        source = pad([sources[index] for index in order], self.device).long()
+        target = pad([targets[index] for index in order], self.device)[:, : lengths[0]].long()
         fixed, state, summary = self.encode(source)
         words = self._embed(nn.functional.pad(target[:, :-1], (1, 0), value=SEPARATOR))
-        attention, hidden, output, written = self._force(
-            fixed, state, words, lengths or [target.size(1)] * len(target)
-        )
-        wanted, copying = steps(target), self.switch(steps(output))[:, 0].sigmoid()
-        copied = steps((attention * (source[:, None] == target[..., None])).sum(-1))
-        chosen = nn.functional.cross_entropy(
-            self.writer(steps(output)), self._known(wanted), reduction="none"
-        )
+        attention, hidden, output, written = self._force(fixed, state, words, lengths)
+        real = target != PAD
+        wanted, copying = target[real], self.switch(output[real])[:, 0].sigmoid()
+        copied = (attention * (source[:, None] == target[..., None])).sum(-1)[real]
+        chosen = nn.functional.cross_entropy(self.writer(output[real]), self._known(wanted), reduction="none")
         likelihood = torch.lerp(
             (-chosen).exp() * (wanted < len(self.vocabulary)), copied.float(), copying.float()
         )
-        found = {"likelihood": -((likelihood + _SMALLEST).log() * steps(real)).sum()}
+        found = {"likelihood": -(likelihood + _SMALLEST).log().sum()}
         if self.settings.orthogonality:
             found["orthogonality"] = diversity.orthogonality(hidden, (target == SEPARATOR) | (target == EOS))
         if self.bilinear is not None:
-            last = written.take_along_dim((real.sum(1) - 1)[:, None, None], dim=1)[:, 0]
-            found["semantic_coverage"] = diversity.semantic_coverage(last, summary, self.bilinear)
+            found["semantic_coverage"] = diversity.semantic_coverage(
+                written[target == EOS], summary, self.bilinear
+            )
         return found
 
     def _force(

@@ -14,8 +14,7 @@ from bench.core import progress
 from bench.core.system import Diagnostics
 from bench.core.training import Division
 
-from ..backpropagation import Replayable
-from ..batching import Ints, pad, training_batches
+from ..batching import Ints, training_batches
 from ..loop import Objective, TrainConfig, train
 from ..sampling import Budget
 from ..validation import Validator
@@ -25,8 +24,6 @@ from .network import Generator
 from .settings import GeneratorSettings
 
 _LONGEST_TARGET = 64
-_SOURCE_MULTIPLE = 32
-"""On a GPU, each shape of a batch is recorded as a graph of its own, so the shapes are kept few."""
 _Examples = Callable[[], Iterable[Example]]
 
 
@@ -110,16 +107,9 @@ def _objective(model: Generator, examples: Iterable[Example]) -> tuple[Objective
         "semantic_coverage": settings.semantic_coverage,
     }
 
-    def compute(source: Tensor, target: Tensor, lengths: list[int] | None = None) -> Tensor:
-        losses = model.losses(source.long(), target.long(), lengths)
-        return torch.stack([weights[name] * value for name, value in losses.items()]).sum() / len(source)
-
-    def loss(indices: Ints, _: np.random.Generator) -> Tensor | Replayable:
-        batch = sorted((pairs[index] for index in indices), key=lambda pair: -len(pair[1]))
-        (sources, targets), device = zip(*batch, strict=True), model.device
-        if device.type == "cuda":
-            return Replayable(compute, [pad(sources, device, _SOURCE_MULTIPLE), pad(targets, device)])
-        return compute(pad(sources, device), pad(targets, device, 1), list(map(len, targets)))
+    def loss(indices: Ints, _: np.random.Generator) -> Tensor:
+        losses = model.losses(*zip(*(pairs[index] for index in indices), strict=True))
+        return torch.stack([weights[name] * value for name, value in losses.items()]).sum() / len(indices)
 
     def batches(generator: np.random.Generator) -> list[Ints]:
         return training_batches(lengths, settings.batch_size, settings.epoch_pieces, generator)

@@ -34,7 +34,6 @@ class Gpt2Tagger(Tagger):
     settings: Gpt2Settings
     mean: Tensor
     deviation: Tensor
-    replayable = False
 
     def __init__(self, settings: Gpt2Settings, weights: str | Path, *, pretrained: bool) -> None:
         super().__init__(settings)

@@ -52,34 +52,29 @@ class AdaptiveSoftmax(nn.Module):
             torch.zeros(stop - start + (bands - 1) * (start == 0)) for start, stop in embedding.bands
         )
 
-    def sort(self, embedding: AdaptiveEmbedding, rows: Ints, targets: Ints) -> list[Tensor]:
-        """Return a [2, count] tensor of rows and their labels for the head, and one for each later band.
+    def loss(self, embedding: AdaptiveEmbedding, states: Tensor, rows: Ints, targets: Ints) -> Tensor:
+        """Return the mean negative log-likelihood of `targets` at `rows` of the [positions, width] states.
 
-        They are sorted on the host, which costs the GPU no wait.
+        Both stay on the host, where sorting them into bands costs the GPU no wait.
         """
         band = np.searchsorted([stop for _, stop in embedding.bands], targets, side="right")
-        pairs = [(rows, np.where(band == 0, targets, embedding.bands[0][1] + band - 1))]
-        for index, (start, _) in enumerate(embedding.bands[1:], 1):
-            pairs.append((rows[band == index], targets[band == index] - start))
-        return [to_device(_filled(*pair), self.clusters.device) for pair in pairs]
-
-    def loss(self, embedding: AdaptiveEmbedding, states: Tensor, targets: Sequence[Tensor]) -> Tensor:
-        """Return the mean negative log-likelihood of sorted targets, given [positions, width] states."""
-        rows, labels = targets[0]
         head = torch.cat([embedding.tables[0], self.clusters])
-        total = _summed_loss(states.index_select(0, rows), head, self.biases[0], labels)
-        count = (labels != _IGNORED).sum().clamp(min=1)
+        chosen, labels = _select(states, rows, np.where(band == 0, targets, embedding.bands[0][1] + band - 1))
+        total = _summed_loss(chosen, head, self.biases[0], labels)
         for index, projection in enumerate(embedding.projections, 1):
-            rows, labels = targets[index]
-            narrowed = states.index_select(0, rows) @ projection.T
-            total = total + _summed_loss(narrowed, embedding.tables[index], self.biases[index], labels)
-        return total / count
+            members = band == index
+            chosen, labels = _select(states, rows[members], targets[members] - embedding.bands[index][0])
+            total = total + _summed_loss(
+                chosen @ projection.T, embedding.tables[index], self.biases[index], labels
+            )
+        return total / max(1, len(targets))
 
 
-def _filled(rows: Ints, labels: Ints) -> Ints:
+def _select(states: Tensor, rows: Ints, labels: Ints) -> tuple[Tensor, Tensor]:
     # Rounding the number of rows up keeps the matrix shapes few, and so their compiled kernels reusable.
     filler = (0, -len(rows) % _ROW_MULTIPLE)
-    return np.stack([np.pad(rows, filler), np.pad(labels, filler, constant_values=_IGNORED)])
+    chosen = states.index_select(0, to_device(np.pad(rows, filler), states.device))
+    return chosen, to_device(np.pad(labels, filler, constant_values=_IGNORED), states.device)
 
 
 def _summed_loss(states: Tensor, table: Tensor, bias: Tensor, labels: Tensor) -> Tensor:

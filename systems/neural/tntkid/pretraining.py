@@ -11,7 +11,6 @@ from bench import Training, text
 from bench.io import files
 
 from ...common.kernels import reuse_freed_memory
-from ..backpropagation import Replayable
 from ..batching import Ints, to_device
 from ..loop import Objective, TrainConfig, train
 from ..network import portable
@@ -36,22 +35,18 @@ class LanguageModel(nn.Module):
         self.encoder = Encoder(settings, vocabulary_size, settings.lm_dropout)
         self.softmax = AdaptiveSoftmax(self.encoder.embedding)
 
-    def forward(self, inputs: Tensor, *targets: Tensor) -> Tensor:
-        """Compute equation 1."""
-        lengths = torch.full((len(inputs),), inputs.size(1), device=inputs.device)
-        states = self.encoder(inputs, lengths)
-        return self.softmax.loss(self.encoder.embedding, states.flatten(0, 1), targets)
-
-    def prepare(self, passages: Ints, generator: np.random.Generator) -> list[Tensor]:
-        """Turn [batch, length + 1, 2] passages, which are on the host, into the arguments of `forward`."""
+    def loss(self, passages: Ints, generator: np.random.Generator) -> Tensor:
+        """Compute equation 1 over [batch, length + 1, 2] passages, which are on the host."""
         inputs = passages[:, :-1].copy()
         if self.masked:
             rows, targets = mask_pieces(inputs.reshape(-1, 2), self.size, generator)
         else:
             targets = passages[:, 1:, 0].flatten()
             rows = np.arange(len(targets))
-        in_bands = self.softmax.sort(self.encoder.embedding, rows, targets)
-        return [to_device(inputs, self.softmax.clusters.device), *in_bands]
+        device = self.softmax.clusters.device
+        lengths = torch.full((len(inputs),), inputs.shape[1], device=device)
+        states = self.encoder(to_device(inputs, device), lengths)
+        return self.softmax.loss(self.encoder.embedding, states.flatten(0, 1), rows, targets)
 
 
 def mask_pieces(inputs: Ints, vocabulary_size: int, generator: np.random.Generator) -> tuple[Ints, Ints]:
@@ -96,9 +91,10 @@ def _pretrain(settings: TntKidSettings, words: Path, device: str, folder: Path, 
         )
         return [starts[at : at + size] for at in range(0, passages, size)]
 
-    def loss(starts: Ints, generator: np.random.Generator) -> Replayable:
-        passages = np.array(stream[starts[:, None] + np.arange(length + 1)], dtype=np.int64)
-        return Replayable(model, model.prepare(passages, generator))
+    def loss(starts: Ints, generator: np.random.Generator) -> Tensor:
+        return model.loss(
+            np.array(stream[starts[:, None] + np.arange(length + 1)], dtype=np.int64), generator
+        )
 
     reuse_freed_memory()
     torch.manual_seed(settings.lm_seed)
