@@ -91,7 +91,8 @@ def extract(
         )
         documents, errors = found.save(out, force=force) if out else _print(found, stdout, as_json)
     if out:
-        console.say(f"Saved the results for {documents:,} documents to {out}.")
+        counted = "one document" if documents == 1 else f"{documents:,} documents"
+        console.say(f"Saved the results for {counted} to {out}.")
     if errors:
         console.say(f"{errors:,} of {documents:,} documents failed, and have an error in place of phrases.")
         raise Exit(1)
