@@ -11,6 +11,7 @@ from pydantic import PositiveInt
 from bench import Training
 from bench.io import files
 
+from ..common.candidates import Candidates
 from ..common.ranker import RankerSettings
 from .occurrences import Occurrences
 from .pagerank import Floats
@@ -41,9 +42,9 @@ class Maui(CandidateClassifier):
         self._keyphraseness = Counter(key for e in training.labelled for key in sorted(e.all_gold_keys()))
         super().fit(training)
 
-    def features(self, found: Occurrences, gold: frozenset[str] | None) -> list[Any]:
+    def features(self, found: Candidates | Occurrences, gold: frozenset[str] | None) -> list[Any]:
         tfidf, first = super().features(found, gold)
-        last = np.array(found.last) / max(1, found.tokens)
+        last = np.array(found.last) / max(1, found.token_count)
         keyphraseness = [self._keyphraseness.get(key, 0) - (key in (gold or ())) for key in found.keys]
         return [tfidf, first, keyphraseness, found.lengths, last - first, last]
 

@@ -12,28 +12,20 @@ MOST_KEPT = 2_000_000
 
 
 class Occurrences(NamedTuple):
-    """A text's number of tokens, and columns with a value for each of its candidates."""
+    """A packed copy of those attributes of `Candidates` that features are made from."""
 
-    tokens: int
+    token_count: int
     lines: str
     """The candidates' keys, one to a line."""
     counts: Sequence[int]
     first: Sequence[int]
     last: Sequence[int]
-    """The tokens at which the first and the last occurrence start."""
     lengths: Sequence[int]
 
     @classmethod
     def of(cls, candidates: Candidates) -> Self:
-        places = candidates.by_key.values()
-        return cls(
-            len(candidates.tokens),
-            "\n".join(candidates.by_key),
-            array("I", map(len, places)),
-            array("I", [spans[0][0] for spans in places]),
-            array("I", [spans[-1][0] for spans in places]),
-            array("I", candidates.lengths),
-        )
+        columns = candidates.counts, candidates.first, candidates.last, candidates.lengths
+        return cls(candidates.token_count, "\n".join(candidates.keys), *(array("I", own) for own in columns))
 
     @property
     def keys(self) -> list[str]:

@@ -30,14 +30,14 @@ class CandidateClassifier(FrequencyRanker):
     def score(self, model: Model, features: Floats) -> Floats:
         raise NotImplementedError
 
-    def features(self, found: Occurrences, gold: frozenset[str] | None) -> list[Any]:
+    def features(self, found: Candidates | Occurrences, gold: frozenset[str] | None) -> list[Any]:
         """Give columns with a value for each candidate, starting with TF×IDF and first position.
 
         `gold` is given for a training document, which has to be left out of whatever was counted on it.
         """
         return [
             self.frequencies.tfidf(found.keys, found.counts, counted=gold is not None),
-            np.array(found.first) / max(1, found.tokens),
+            np.array(found.first) / max(1, found.token_count),
         ]
 
     def fit(self, training: Training) -> None:
@@ -52,7 +52,7 @@ class CandidateClassifier(FrequencyRanker):
         self._model = self.learn(features, labels, training.seed)
 
     def weigh(self, candidates: Candidates) -> list[float]:
-        features = np.column_stack(self.features(Occurrences.of(candidates), None))
+        features = np.column_stack(self.features(candidates, None))
         # Both classifiers are step functions, so ties are common. KEA breaks them by TF×IDF.
         return (self.score(self._model, features) + 1e-9 * features[:, 0]).tolist()
 

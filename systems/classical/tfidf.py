@@ -69,4 +69,4 @@ class TfIdf(FrequencyRanker):
         self._frequencies = Frequencies.count(map(str.splitlines, chain(prepared, [""])), most=_MOST_KEYS)
 
     def weigh(self, candidates: Candidates) -> list[float]:
-        return self.frequencies.tfidf(candidates.by_key, map(len, candidates.by_key.values()))
+        return self.frequencies.tfidf(candidates.keys, candidates.counts)

@@ -1,7 +1,7 @@
 """The candidate selectors that every ranker shares: n-grams and noun phrases."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from operator import itemgetter
@@ -38,6 +38,29 @@ class Candidates:
 
     def __len__(self) -> int:
         return len(self.by_key)
+
+    @property
+    def token_count(self) -> int:
+        return len(self.tokens)
+
+    @property
+    def keys(self) -> Collection[str]:
+        return self.by_key.keys()
+
+    @property
+    def counts(self) -> list[int]:
+        """Each candidate's number of occurrences."""
+        return list(map(len, self.by_key.values()))
+
+    @property
+    def first(self) -> list[int]:
+        """The token at which each candidate's first occurrence starts."""
+        return [spans[0][0] for spans in self.by_key.values()]
+
+    @property
+    def last(self) -> list[int]:
+        """The token at which each candidate's last occurrence starts."""
+        return [spans[-1][0] for spans in self.by_key.values()]
 
     @cached_property
     def phrases(self) -> list[str]:
