@@ -16,6 +16,7 @@ from bench.cli import options as o
 from bench.cli.reading import Given, with_reading
 from bench.core import defaults, progress
 from bench.core.errors import InputError
+from bench.core.wording import counted
 
 if TYPE_CHECKING:
     from bench.extraction.collection import Extractions
@@ -91,8 +92,7 @@ def extract(
         )
         documents, errors = found.save(out, force=force) if out else _print(found, stdout, as_json)
     if out:
-        counted = "one document" if documents == 1 else f"{documents:,} documents"
-        console.say(f"Saved the results for {counted} to {out}.")
+        console.say(f"Saved the results for {counted(documents, 'document')} to {out}.")
     if errors:
         console.say(f"{errors:,} of {documents:,} documents failed, and have an error in place of phrases.")
         raise Exit(1)

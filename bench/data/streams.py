@@ -9,7 +9,7 @@ from typing import Any, overload
 from pydantic import BaseModel
 
 from bench import text
-from bench.core import progress
+from bench.core import progress, wording
 from bench.core.documents import Document, Example
 from bench.core.errors import BenchError, InputError
 from bench.data.notes import note
@@ -107,7 +107,7 @@ class LargeSplit(Corpus):
         if not (bad := self.survey.bad_records):
             return None
         listed = ", ".join([*bad[:_LISTED], "..."] if len(bad) > _LISTED else bad)
-        return f"{self.name}: {len(bad):,} bad {'record' if len(bad) == 1 else 'records'} left out ({listed})"
+        return f"{self.name}: {wording.counted(len(bad), 'bad record')} left out ({listed})"
 
     def read(self) -> Iterator[Example]:
         """Stream the examples, without the bad records that the survey lists."""

@@ -9,6 +9,7 @@ from rich.filesize import decimal
 
 from bench.core.cost import Cost, Work, Workload
 from bench.core.system import System
+from bench.core.wording import counted
 from bench.data.domain import domain_name
 from bench.data.loader import DatasetLoader, PendingDownloadError
 from bench.running.plan import Cell
@@ -76,7 +77,7 @@ class Estimate:
         left_out = ", ".join(self.uncounted)
         if left_out and not self.seconds:
             return f"Time: not known, because no cost is declared by {left_out}."
-        where = _counted(self.gpus, "GPU") if self.gpus else _counted(self.cores, "core")
+        where = counted(self.gpus, "GPU") if self.gpus else counted(self.cores, "core")
         sentences = [f"Time: {rough_duration(self.seconds)} on {where}."]
         if self.gpus:
             sentences.append(
@@ -129,7 +130,7 @@ def rough_duration(seconds: float) -> str:
     """Spell a time with one significant figure, which is all that an estimate has."""
     for unit, length in (("day", 86_400), ("hour", 3_600), ("minute", 60)):
         if seconds >= length:
-            return f"roughly {_counted(int(float(f'{seconds / length:.1g}')), unit)}"
+            return f"roughly {counted(int(float(f'{seconds / length:.1g}')), unit)}"
     return "under a minute"
 
 
@@ -179,7 +180,3 @@ def _declared(system: System, workload: Workload) -> Cost | None:
 def _seconds(work: Work, gpus: int, cores: int) -> float:
     rate = GPU_OPERATIONS if gpus else CPU_OPERATIONS * cores**_THREAD_EFFICIENCY
     return (work.seconds + work.operations / rate + work.layer_calls * LAYER_SECONDS) / max(1, gpus)
-
-
-def _counted(number: int, unit: str) -> str:
-    return f"{number:,} {unit}" if number == 1 else f"{number:,} {unit}s"

@@ -34,7 +34,7 @@ def tokens(text: str) -> list[str]:
 
 
 def chunk_tokens(cleaned: str) -> list[str]:
-    """Do the same for a part of a text that has been cleaned."""
+    """Give the tokens of a text that has been cleaned already, or of any chunk of one."""
     return _TOKEN.findall(normalise(cleaned))
 
 
