@@ -50,6 +50,7 @@ def test_a_cluster_gives_a_local_runs_results_even_if_a_worker_is_killed(cli, cl
         os.kill(int(Path("pid").read_text()), signal.SIGKILL)
         remote = json.loads(process.communicate()[0])
     assert process.returncode == 0
+    assert all(any(line["keyphrases"] for line in lines) for lines in predictions(remote))
     assert sum(path.is_dir() for path in Path("cache/language-models").iterdir()) == 1
     monkeypatch.setenv("BENCH_CACHE_DIR", "local-cache")
     assert predictions(remote) == predictions(cli(line, "--results", "local", "--device", "cpu").json)

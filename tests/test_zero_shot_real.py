@@ -42,7 +42,7 @@ def package():
 @pytest.mark.parametrize(
     ("count", "ours", "theirs"),
     [
-        (50, {}, {}),
+        (100, {}, {}),
         (6, {"n": 3, "shortest": 2}, {"keyphrase_ngram_range": (2, 3)}),
         (12, {"diversity": 0.6}, {"use_mmr": True, "diversity": 0.6}),
     ],
